@@ -1,0 +1,78 @@
+//! CSV and TSV files with a header. The header, not the extension, decides the separator.
+
+mod fields;
+mod header;
+
+use std::path::Path;
+
+use anyhow::{Result, anyhow, ensure};
+
+use self::header::Header;
+use crate::columns::{self, Column};
+use crate::text::{Lines, Place, is_blank};
+use crate::{Counts, count};
+
+/// What a row with fewer fields than the header means.
+#[derive(Clone, Copy, PartialEq)]
+pub enum ShortRows {
+    /// In an export, it is part of a text with an unquoted line break.
+    Refuse,
+    /// In a file that people type, its last cells are empty.
+    Pad,
+}
+
+pub struct Table<'a> {
+    lines: Lines<'a>,
+    header: Header<'a>,
+    positions: Vec<Option<usize>>,
+    short_rows: ShortRows,
+}
+
+impl<'a> Table<'a> {
+    /// Reads up to the header. An empty file gives `None`.
+    pub fn open(
+        file: &'a Path,
+        wanted: &[Column],
+        short_rows: ShortRows,
+        counts: &mut Counts,
+    ) -> Result<Option<Self>> {
+        let mut lines = Lines::open(file)?;
+        let Some(header) = header::find(&mut lines, wanted, counts)? else { return Ok(None) };
+        let positions = columns::positions(wanted, &header.names)
+            .map_err(|error| anyhow!("{}: {error}", header.place))?;
+        Ok(Some(Self { lines, header, positions, short_rows }))
+    }
+
+    /// The next row's first line, and its cell in each wanted column: empty where there is none.
+    pub fn next(&mut self, counts: &mut Counts) -> Result<Option<(Place<'a>, Vec<String>)>> {
+        while let Some((place, line)) = self.lines.next()? {
+            let line = line.to_owned();
+            let more = || Ok(self.lines.next()?.map(|(_, line)| line.to_owned()));
+            let fields = fields::split(place, &line, self.header.separator, more)?;
+            if fields.iter().all(|field| is_blank(field)) {
+                count(counts, "empty rows", 1);
+            } else if fields == self.header.names {
+                count(counts, "repeated headers", 1);
+            } else {
+                self.check_width(place, fields.len())?;
+                let cell = |at: &Option<usize>| fields.get((*at)?).cloned();
+                let cells = self.positions.iter().map(|at| cell(at).unwrap_or_default());
+                return Ok(Some((place, cells.collect())));
+            }
+        }
+        Ok(None)
+    }
+
+    fn check_width(&self, place: Place, fields: usize) -> Result<()> {
+        let names = &self.header.names;
+        let named = names.iter().rposition(|name| !is_blank(name)).map_or(0, |last| last + 1);
+        ensure!(
+            fields <= names.len() && (fields >= named || self.short_rows == ShortRows::Pad),
+            "{place}: the header has {} fields and this row has {fields}. Put quotes around a \
+             field that holds {:?} or a line break, and remove lines that are not rows.",
+            names.len(),
+            self.header.separator
+        );
+        Ok(())
+    }
+}

@@ -1,0 +1,143 @@
+//! Tables of terms: a translation, extra synonyms, or a whole home-made ontology.
+
+use std::path::Path;
+
+use anyhow::{Result, bail, ensure};
+use foldhash::{HashSet, HashSetExt};
+
+use super::Case;
+use super::draft::Draft;
+use crate::columns::Column;
+use crate::delimited::{ShortRows, Table};
+use crate::text::Place;
+use crate::{Counts, count};
+
+const COLUMNS: [Column; 4] = [
+    Column { name: "concept_id", key: None, required: true },
+    Column { name: "term", key: None, required: true },
+    Column { name: "preferred", key: None, required: false },
+    Column { name: "parent_id", key: None, required: false },
+];
+
+// Dutch and Swedish spreadsheets translate their booleans.
+const YES: [&str; 10] = ["true", "t", "yes", "y", "1", "1.0", "x", "ja", "waar", "sant"];
+const NO: [&str; 11] = ["", "false", "f", "no", "n", "0", "0.0", "nee", "nej", "onwaar", "falskt"];
+
+pub struct TermTable<'a> {
+    file: &'a Path,
+    rows: Vec<Row>,
+}
+
+struct Row {
+    concept_id: String,
+    term: Option<String>,
+    preferred: bool,
+    parents: Vec<String>,
+}
+
+impl TermTable<'_> {
+    pub fn has_terms(&self) -> bool {
+        self.rows.iter().any(|row| row.term.is_some())
+    }
+}
+
+pub fn read<'a>(files: &[&'a Path], counts: &mut Counts) -> Result<Vec<TermTable<'a>>> {
+    files.iter().map(|file| Ok(TermTable { file, rows: rows(file, counts)? })).collect()
+}
+
+fn rows(file: &Path, counts: &mut Counts) -> Result<Vec<Row>> {
+    let mut rows = Vec::new();
+    if let Some(mut table) = Table::open(file, &COLUMNS, ShortRows::Pad, counts)? {
+        while let Some((place, cells)) = table.next(counts)? {
+            let [id, term, preferred, parents] = std::array::from_fn(|index| cells[index].trim());
+            // Two stray quotes can pair up, and would hide the rows between them.
+            ensure!(
+                !term.contains('\n'),
+                "{place}: the term runs over several lines. Remove the line break or stray quote."
+            );
+            if id.is_empty() {
+                count(counts, "rows without a concept id", 1);
+                continue;
+            }
+            count(counts, "rows without a term", (term.is_empty() && parents.is_empty()).into());
+            let parents = parents.split('|').map(str::trim).filter(|id| !id.is_empty());
+            rows.push(Row {
+                concept_id: identifier(place, id)?,
+                term: (!term.is_empty()).then(|| term.to_owned()),
+                preferred: is_yes(place, preferred)?,
+                parents: parents.map(|id| identifier(place, id)).collect::<Result<_>>()?,
+            });
+        }
+    }
+    ensure!(
+        !rows.is_empty(),
+        "{}: no row has a concept_id. Fill the table, or take it out of ontology.paths.",
+        file.display()
+    );
+    Ok(rows)
+}
+
+fn identifier(place: Place, id: &str) -> Result<String> {
+    ensure!(
+        !(id.contains("E+") && id.replace(',', ".").parse::<f64>().is_ok()),
+        "{place}: a spreadsheet has rounded the id to {id}. Enter it again, in a column of text."
+    );
+    Ok(id.to_owned())
+}
+
+fn is_yes(place: Place, cell: &str) -> Result<bool> {
+    match cell.to_lowercase().as_str() {
+        word if YES.contains(&word) => Ok(true),
+        word if NO.contains(&word) => Ok(false),
+        _ => bail!("{place}: \"preferred\" is neither true nor false. Write one, or nothing."),
+    }
+}
+
+/// Adds the tables to what RF2 and OBO gave.
+pub fn add(tables: Vec<TermTable>, draft: &mut Draft) -> Result<()> {
+    add_new_concepts(&tables, draft);
+    let mut has_preferred = HashSet::new();
+    for TermTable { file, rows } in tables {
+        ensure!(
+            rows.iter().any(|row| draft.current(&row.concept_id).is_some()),
+            "{}: the ontology has none of these concept ids. Write them as it does, or give new \
+             concepts a parent_id.",
+            file.display()
+        );
+        for row in rows {
+            let Some(id) = draft.current(&row.concept_id).map(str::to_owned) else {
+                count(&mut draft.counts, "rows for concepts that the ontology lacks", 1);
+                continue;
+            };
+            let moved = id != row.concept_id;
+            count(&mut draft.counts, "rows moved from a retired id", moved.into());
+            let entry = draft.concepts.entry(id.clone()).or_default();
+            entry.parents.extend(row.parents);
+            let Some(term) = row.term else { continue };
+            // A retired concept's name is only a synonym of its replacement.
+            if row.preferred && !moved {
+                if has_preferred.insert(id) {
+                    entry.preferred = Some(term.clone());
+                } else if entry.preferred.as_ref() != Some(&term) {
+                    count(&mut draft.counts, "second preferred terms read as synonyms", 1);
+                }
+            }
+            entry.terms.push((term, Case::Insensitive));
+        }
+    }
+    Ok(())
+}
+
+/// Beside another ontology, an unknown id is a new concept only if it is a child or a parent.
+/// Otherwise it is a slip, or is from another release, and would be a concept without a place.
+fn add_new_concepts(tables: &[TermTable], draft: &mut Draft) {
+    let stand_alone = draft.concepts.is_empty();
+    let rows = || tables.iter().flat_map(|table| &table.rows);
+    let parents: HashSet<_> = rows().flat_map(|row| &row.parents).collect();
+    for Row { concept_id, parents: own_parents, .. } in rows() {
+        let has_place = stand_alone || !own_parents.is_empty() || parents.contains(concept_id);
+        if has_place && !draft.retired.contains_key(concept_id) {
+            draft.concepts.entry(concept_id.clone()).or_default();
+        }
+    }
+}
