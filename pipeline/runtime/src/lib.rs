@@ -1,0 +1,27 @@
+//! What every stage shares: the recipe, the job graph, the table store and the frame of `main`.
+//! Only this crate knows where a run's files lie.
+
+mod counts;
+mod fingerprint;
+mod frame;
+mod graph;
+mod job;
+mod models;
+mod plan;
+mod progress;
+pub mod recipe;
+mod run;
+mod sources;
+mod steps;
+mod store;
+
+pub use counts::{Counts, thousands};
+pub use fingerprint::Fingerprint;
+pub use frame::{RunArgs, exit_code, stage, stage_then};
+pub use job::Job;
+pub use models::{Model, ModelKind};
+pub use plan::Plan;
+pub use progress::Progress;
+pub use run::Run;
+pub use steps::Step;
+pub use store::{Part, PartKey, Series, Table, TableWriter};

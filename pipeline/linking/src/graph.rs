@@ -1,0 +1,55 @@
+//! The IS-A graph, with concepts as numbers.
+
+use petgraph::graph::{DiGraph, NodeIndex};
+use petgraph::visit::Dfs;
+
+pub struct IsAGraph {
+    /// Edges run from parent to child.
+    graph: DiGraph<(), ()>,
+}
+
+impl IsAGraph {
+    /// `edges` are (child, parent), below `concepts`.
+    pub fn new(concepts: usize, edges: impl IntoIterator<Item = (u32, u32)>) -> Self {
+        let mut graph = DiGraph::with_capacity(concepts, 0);
+        for _ in 0..concepts {
+            graph.add_node(());
+        }
+        graph.extend_with_edges(edges.into_iter().map(|(child, parent)| (parent, child)));
+        Self { graph }
+    }
+
+    pub(crate) fn concepts(&self) -> usize {
+        self.graph.node_count()
+    }
+
+    /// For each concept, whether it is one of `roots` or descends from one.
+    pub fn under(&self, roots: &[u32]) -> Vec<bool> {
+        let mut under = vec![false; self.concepts()];
+        let mut search = Dfs::empty(&self.graph);
+        for &root in roots {
+            search.move_to(root.into());
+            while let Some(concept) = search.next(&self.graph) {
+                under[concept.index()] = true;
+            }
+        }
+        under
+    }
+
+    /// Parents and children.
+    pub(crate) fn neighbours(&self, concept: usize) -> impl Iterator<Item = usize> {
+        let all = self.graph.neighbors_undirected(NodeIndex::new(concept)).map(NodeIndex::index);
+        all.filter(move |&other| other != concept)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn descendants_include_the_root_and_survive_a_cycle() {
+        let graph = IsAGraph::new(6, [(1, 0), (2, 1), (3, 2), (2, 3), (4, 0), (3, 4)]);
+        assert_eq!(graph.under(&[1]), [false, true, true, true, false, false]);
+    }
+}

@@ -1,0 +1,305 @@
+//! Which stretches of a parsed sentence could name a concept.
+//!
+//! The rules know Universal Dependencies labels, and the ClearNLP ones of spaCy's English models.
+
+use std::ops::Range;
+
+use anyhow::{Context, Result, ensure};
+use foldhash::HashSet;
+use ontobert_schemas::{CharMap, Rule, Sentence, Span};
+
+use crate::normalise;
+
+/// How far below a noun the words of its phrase may hang.
+const DEEPEST_MODIFIER: usize = 4;
+
+pub struct SpanRules {
+    stop_words: HashSet<String>,
+    max_tokens: usize,
+}
+
+#[derive(Default)]
+pub struct Spans {
+    pub spans: Vec<Span>,
+    /// Candidates left out for having more than `max_tokens`.
+    pub too_long: usize,
+}
+
+impl SpanRules {
+    pub fn new(language: &str, extra_stop_words: &[String], max_tokens: usize) -> Self {
+        let built_in = match language {
+            "nl" => include_str!("stop_words/nl.txt"),
+            "en" => include_str!("stop_words/en.txt"),
+            "sv" => include_str!("stop_words/sv.txt"),
+            _ => "",
+        };
+        let words = built_in.split_whitespace().chain(extra_stop_words.iter().map(String::as_str));
+        Self { stop_words: words.map(normalise).collect(), max_tokens }
+    }
+
+    /// Adds a sentence's spans, in the order of the text.
+    pub fn extract(&self, sentence: &Sentence, into: &mut Spans) -> Result<()> {
+        let invalid = || format!("sentence {} has an invalid tree", sentence.sentence_id);
+        let chars = CharMap::new(&sentence.text);
+        let tree = Tree::new(sentence, &chars, self.max_tokens).with_context(invalid)?;
+        let mut candidates = tree.candidates();
+        candidates.retain_mut(|(tokens, _)| {
+            *tokens = tree.without_outer_punctuation(tokens.clone());
+            tokens.clone().any(|token| self.has_content(&tree, token))
+        });
+        candidates.sort_by_key(|(tokens, rule)| (tokens.start, tokens.end, *rule));
+        candidates.dedup_by_key(|(tokens, _)| tokens.clone());
+        for (tokens, rule) in candidates {
+            if tokens.len() > self.max_tokens {
+                into.too_long += 1;
+                continue;
+            }
+            let char_start = sentence.token_starts[tokens.start];
+            let char_end = sentence.token_ends[tokens.end - 1];
+            let text = chars.slice(char_start..char_end).with_context(invalid)?.to_owned();
+            let Sentence { sentence_id, role, .. } = *sentence;
+            into.spans.push(Span { sentence_id, role, char_start, char_end, text, rule });
+        }
+        Ok(())
+    }
+
+    fn has_content(&self, tree: &Tree, token: usize) -> bool {
+        let word = tree.words[token];
+        !matches!(tree.tag(token), "PRON" | "DET")
+            && word.chars().any(char::is_alphabetic)
+            && (tree.is_acronym(token) || !self.stop_words.contains(&normalise(word)))
+    }
+}
+
+struct Tree<'a> {
+    sentence: &'a Sentence,
+    words: Vec<&'a str>,
+    /// No walk along the sentence goes further, so that time is linear in its length.
+    reach: usize,
+}
+
+impl<'a> Tree<'a> {
+    fn new(sentence: &'a Sentence, chars: &CharMap<'a>, reach: usize) -> Result<Self> {
+        let Sentence { token_starts, token_ends, tags, heads, labels, chunk_ends, .. } = sentence;
+        let words =
+            token_starts.iter().zip(token_ends).map(|(&start, &end)| chars.slice(start..end));
+        let words: Vec<_> = words.collect::<Option<_>>().context("a token lies outside it")?;
+        ensure!(
+            [tags.len(), heads.len(), labels.len()] == [words.len(); 3]
+                && heads.iter().all(|head| head.index() < words.len())
+                && chunk_ends.iter().all(|end| end.index() <= words.len()),
+            "its lists disagree"
+        );
+        Ok(Self { sentence, words, reach })
+    }
+
+    fn tag(&self, token: usize) -> &str {
+        &self.sentence.tags[token]
+    }
+
+    fn label(&self, token: usize) -> &str {
+        &self.sentence.labels[token]
+    }
+
+    fn head(&self, token: usize) -> usize {
+        self.sentence.heads[token].index()
+    }
+
+    fn is_noun(&self, token: usize) -> bool {
+        matches!(self.tag(token), "NOUN" | "PROPN")
+    }
+
+    /// `ALS` or `ALL` in running text is a name, though it spells a stop word.
+    fn is_acronym(&self, token: usize) -> bool {
+        let word = self.words[token];
+        word.chars().count() > 1 && word.chars().all(char::is_uppercase)
+    }
+
+    fn candidates(&self) -> Vec<(Range<usize>, Rule)> {
+        let mut found = Vec::new();
+        for (start, end) in self.sentence.chunk_starts.iter().zip(&self.sentence.chunk_ends) {
+            let chunk = start.index()..end.index();
+            let bare = chunk.clone().find(|&token| !matches!(self.tag(token), "DET" | "PRON"));
+            found.extend(bare.map(|start| (start..chunk.end, Rule::BareChunk)));
+            found.push((chunk, Rule::Chunk));
+        }
+        for token in 0..self.words.len() {
+            let alone = token..token + 1;
+            match self.tag(token) {
+                "NOUN" => found.push((alone, Rule::Noun)),
+                "PROPN" => found.push((alone, Rule::ProperNoun)),
+                "ADJ" if !self.modifies_noun(token) => found.push((alone, Rule::Adjective)),
+                // Taggers take `ALS` for the conjunction.
+                "ADP" | "ADV" | "CCONJ" | "SCONJ" | "SYM" | "X" if self.is_acronym(token) => {
+                    found.push((alone, Rule::ProperNoun))
+                }
+                _ => {}
+            }
+            if self.is_noun(token) {
+                let phrase = self.phrase(token);
+                if let Some(end) = self.prepositional_end(token, phrase.end) {
+                    found.extend(
+                        [phrase.start, token].map(|start| (start..end, Rule::Prepositional)),
+                    );
+                }
+                found.push((phrase, Rule::Phrase));
+            }
+        }
+        found
+    }
+
+    /// Also true of `hevige` in `acute en hevige pijn`.
+    fn modifies_noun(&self, adjective: usize) -> bool {
+        let first = if self.label(adjective) == "conj" { self.head(adjective) } else { adjective };
+        matches!(self.label(first), "amod" | "compound") && self.is_noun(self.head(first))
+    }
+
+    /// The child of `head` from which `token` descends.
+    fn branch(&self, token: usize, head: usize) -> Option<usize> {
+        let path = std::iter::successors(Some(token), |&token| Some(self.head(token)));
+        path.take(DEEPEST_MODIFIER).find(|&step| step != head && self.head(step) == head)
+    }
+
+    /// A noun with its adjectives and the other words of its name. spaCy's chunks miss these for
+    /// Dutch predicates and proper nouns, and CoNLL-U has no chunks.
+    fn phrase(&self, noun: usize) -> Range<usize> {
+        let belongs = |&token: &usize| {
+            self.branch(token, noun).is_some_and(|child| match self.label(child) {
+                "amod" | "compound" | "fixed" | "flat" | "flat:name" => true,
+                // `diabetes mellitus`
+                "nmod" | "appos" => {
+                    child == token && token.abs_diff(noun) == 1 && self.tag(token) != "PRON"
+                }
+                "punct" => self.words[token] == "-",
+                _ => false,
+            })
+        };
+        let before = (0..noun).rev().take(self.reach).take_while(belongs).count();
+        let after = (noun + 1..self.words.len()).take(self.reach).take_while(belongs).count();
+        noun - before..noun + 1 + after
+    }
+
+    /// Where the prepositional phrase ends that starts at `preposition` and is attached to `noun`.
+    fn prepositional_end(&self, noun: usize, preposition: usize) -> Option<usize> {
+        if preposition >= self.words.len() {
+            return None;
+        }
+        let object = match self.label(preposition) {
+            "case" => Some(self.head(preposition)).filter(|&object| self.head(object) == noun),
+            "prep" if self.head(preposition) == noun => (preposition + 1..self.words.len())
+                .take(self.reach)
+                .find(|&token| self.head(token) == preposition && self.label(token) == "pobj"),
+            _ => None,
+        }?;
+        (object > preposition && self.tag(object) != "PRON").then(|| self.phrase(object).end)
+    }
+
+    /// Brackets stay where they pair with one inside: `myocardinfarct (MI)`.
+    fn without_outer_punctuation(&self, mut tokens: Range<usize>) -> Range<usize> {
+        let loose = |token: usize, bracket: &str, partner: &str, tokens: &Range<usize>| {
+            let word = self.words[token];
+            !word.chars().any(char::is_alphanumeric)
+                && !(word == bracket && self.words[tokens.clone()].contains(&partner))
+        };
+        while !tokens.is_empty() && loose(tokens.start, "(", ")", &tokens) {
+            tokens.start += 1;
+        }
+        while !tokens.is_empty() && loose(tokens.end - 1, ")", "(", &tokens) {
+            tokens.end -= 1;
+        }
+        tokens
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use ontobert_schemas::{CharOffset, Role, TokenIndex};
+
+    use super::*;
+
+    /// `tree` has a `word/TAG/head/label` for each token.
+    fn extract(language: &str, tree: &str, chunks: &[(u32, u32)], max_tokens: usize) -> Spans {
+        let tokens: Vec<Vec<_>> = tree.split_whitespace().map(|t| t.split('/').collect()).collect();
+        let (mut token_starts, mut token_ends, mut text) = (vec![], vec![], String::new());
+        for token in &tokens {
+            token_starts.push(CharOffset(text.chars().count() as u32));
+            text += token[0];
+            token_ends.push(CharOffset(text.chars().count() as u32));
+            text += " ";
+        }
+        let sentence = Sentence {
+            sentence_id: 0,
+            document_key: 0,
+            document_id: String::new(),
+            role: Role::Train,
+            char_start: CharOffset(0),
+            text,
+            token_starts,
+            token_ends,
+            tags: tokens.iter().map(|token| token[1].into()).collect(),
+            heads: tokens.iter().map(|token| TokenIndex(token[2].parse().unwrap())).collect(),
+            labels: tokens.iter().map(|token| token[3].into()).collect(),
+            chunk_starts: chunks.iter().map(|chunk| TokenIndex(chunk.0)).collect(),
+            chunk_ends: chunks.iter().map(|chunk| TokenIndex(chunk.1)).collect(),
+        };
+        let mut spans = Spans::default();
+        SpanRules::new(language, &[], max_tokens).extract(&sentence, &mut spans).unwrap();
+        spans
+    }
+
+    fn texts(language: &str, tree: &str, chunks: &[(u32, u32)]) -> Vec<String> {
+        extract(language, tree, chunks, 10).spans.into_iter().map(|span| span.text).collect()
+    }
+
+    const CHEST_PAIN: &str = "Hij/PRON/1/nsubj heeft/VERB/1/ROOT hevige/ADJ/3/amod pijn/NOUN/1/obj \
+        op/ADP/6/case de/DET/6/det borst/NOUN/3/nmod";
+
+    #[test]
+    fn a_noun_comes_alone_in_its_chunk_and_with_its_prepositional_phrase() {
+        assert_eq!(
+            texts("nl", CHEST_PAIN, &[(0, 1), (2, 4), (5, 7)]),
+            [
+                "hevige pijn",
+                "hevige pijn op de borst",
+                "pijn",
+                "pijn op de borst",
+                "de borst",
+                "borst"
+            ]
+        );
+    }
+
+    #[test]
+    fn english_prepositions_head_their_objects() {
+        let tree = "her/PRON/1/poss shortness/NOUN/1/ROOT of/ADP/1/prep breath/NOUN/2/pobj";
+        assert_eq!(
+            texts("en", tree, &[(0, 2), (3, 4)]),
+            ["her shortness", "shortness", "shortness of breath", "breath"]
+        );
+    }
+
+    #[test]
+    fn an_adjective_is_a_span_when_it_modifies_no_noun() {
+        let tree = "patiënt/NOUN/3/nsubj is/AUX/3/cop erg/ADJ/3/advmod benauwd/ADJ/3/ROOT";
+        assert_eq!(texts("nl", tree, &[(0, 1)]), ["patiënt", "benauwd"]);
+    }
+
+    #[test]
+    fn a_predicate_noun_has_a_phrase_without_a_chunk() {
+        let tree =
+            "Dit/PRON/4/nsubj is/AUX/4/cop een/DET/4/det acute/ADJ/4/amod pneumonie/NOUN/4/ROOT";
+        assert_eq!(texts("nl", tree, &[(0, 1)]), ["acute pneumonie", "pneumonie"]);
+    }
+
+    #[test]
+    fn a_stop_word_in_capitals_is_a_span() {
+        assert_eq!(texts("nl", "met/ADP/1/case ALS/SCONJ/1/ROOT", &[]), ["ALS"]);
+        assert!(texts("nl", "met/ADP/1/case als/NOUN/1/ROOT", &[]).is_empty());
+    }
+
+    #[test]
+    fn spans_over_the_limit_are_counted() {
+        let found = extract("nl", CHEST_PAIN, &[], 4);
+        assert_eq!((found.spans.len(), found.too_long), (4, 1));
+    }
+}

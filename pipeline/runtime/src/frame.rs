@@ -1,0 +1,145 @@
+//! The frame of every stage's `main`: arguments, checks before the work, and the closing line.
+
+use std::io::ErrorKind;
+use std::num::NonZeroUsize;
+use std::path::PathBuf;
+use std::process::ExitCode;
+use std::time::Instant;
+
+use anyhow::{Context, Result};
+use clap::{Args, CommandFactory, FromArgMatches, Parser};
+
+use crate::graph::{Expected, Graph, JobId, job_fingerprint};
+use crate::recipe::{DEFAULT_MODEL, Recipe};
+use crate::sources::{Download, Sources};
+use crate::{Job, Run, Step, store};
+
+/// What names a run.
+#[derive(Args)]
+pub struct RunArgs {
+    /// The recipe, a TOML file
+    #[arg(long, value_name = "FILE")]
+    pub recipe: PathBuf,
+    /// The run's output folder
+    #[arg(long, value_name = "DIR", default_value = "out")]
+    pub out: PathBuf,
+    /// Overrides a recipe key for this call, as in link.threshold=0.9; may be repeated
+    #[arg(long, value_name = "KEY=VALUE")]
+    pub set: Vec<String>,
+    /// Threads to use [default: all cores]
+    #[arg(long, value_name = "N")]
+    pub threads: Option<NonZeroUsize>,
+}
+
+impl RunArgs {
+    pub(crate) fn open(&self) -> Result<(Graph, Run)> {
+        let threads = self.threads.map_or(0, NonZeroUsize::get);
+        rayon::ThreadPoolBuilder::new().num_threads(threads).build_global()?;
+        Ok((Graph { recipes: Recipe::load(&self.recipe, &self.set)? }, Run::new(&self.out)))
+    }
+}
+
+#[derive(Parser)]
+#[command(version)]
+struct StageArgs {
+    #[command(flatten)]
+    run: RunArgs,
+    /// Works for the variant [models.NAME] instead of the recipe's own model
+    #[arg(long, value_name = "NAME", default_value = DEFAULT_MODEL, hide_default_value = true)]
+    model: String,
+    /// Does all the work again, also where the results are up to date
+    #[arg(long)]
+    force: bool,
+    /// Runs one step of a stage that has several
+    #[arg(long, hide = true)]
+    step: Option<String>,
+}
+
+/// The `main` of a stage. Calls `work` for each of its steps that is out of date.
+pub fn stage(steps: &[Step], about: &'static str, work: impl Fn(&Job) -> Result<()>) -> ExitCode {
+    stage_then(steps, about, work, |_| Ok(()))
+}
+
+/// The same, with `show` called once the outputs are in place.
+pub fn stage_then(
+    steps: &[Step],
+    about: &'static str,
+    work: impl Fn(&Job) -> Result<()>,
+    show: impl Fn(&Run) -> Result<()>,
+) -> ExitCode {
+    let program = format!("ontobert-{}", steps[0].stage());
+    let matches = StageArgs::command().name(&program).about(about).get_matches();
+    let args = StageArgs::from_arg_matches(&matches).unwrap_or_else(|error| error.exit());
+    let outcome = args.run.open().and_then(|(graph, run)| {
+        let model = graph.model(&args.model)?;
+        for &step in steps.iter().filter(|s| args.step.as_ref().is_none_or(|only| only == s.name()))
+        {
+            run_job(&graph, &run, graph.job(step, model), args.force, &work)?;
+        }
+        // Under Make, which names the step, results are shown once, after all jobs.
+        if args.step.is_none() { show(&run) } else { Ok(()) }
+    });
+    exit_code(&program, outcome)
+}
+
+/// Reports an error in one line. A reader that has closed the pipe is no error.
+pub fn exit_code(program: &str, outcome: Result<()>) -> ExitCode {
+    let Err(error) = outcome else { return ExitCode::SUCCESS };
+    if error.downcast_ref::<std::io::Error>().is_some_and(|e| e.kind() == ErrorKind::BrokenPipe) {
+        return ExitCode::SUCCESS;
+    }
+    let message = format!("{error:#}");
+    eprintln!("{program}: error: {}", message.lines().map(str::trim).collect::<Vec<_>>().join(" "));
+    ExitCode::FAILURE
+}
+
+fn run_job(
+    graph: &Graph,
+    run: &Run,
+    id: JobId,
+    force: bool,
+    work: &dyn Fn(&Job) -> Result<()>,
+) -> Result<()> {
+    let (recipe, label) = (&graph.recipes[id.owner], graph.label(id));
+    let mut sources = Sources::new(run);
+    let mut inputs = Vec::new();
+    let mut expected = Expected::new(graph, &mut sources, Download::Never);
+    for input in graph.inputs(id) {
+        let (owner, stage) = (&graph.recipes[input.owner].name, input.step.stage());
+        let record = run.finished(owner, input.step)?.with_context(|| {
+            let home = run.home(owner);
+            format!(
+                "{} has no finished output of {stage}. Run `make {stage}` first.",
+                home.display()
+            )
+        })?;
+        // Where the sources of earlier stages are not on this machine, there is no telling.
+        if expected.fingerprint(input).is_ok_and(|expected| expected != record.fingerprint) {
+            eprintln!(
+                "{label}: warning: the output of {stage} is stale: it was made from other files or \
+                 settings. `make {stage}` renews it."
+            );
+        }
+        inputs.push(record.fingerprint);
+    }
+    let basis = graph.basis(id, &mut sources, Download::Allowed)?;
+    let fingerprint = job_fingerprint(&basis, &inputs);
+
+    let lock = run.staging(&recipe.name).join(format!("{}.lock", id.step.name()));
+    let _lock = store::lock(&lock, || eprintln!("{label}: waiting for another call of this job"))?;
+    sources.save()?;
+    run.save_layout(&graph.layout())?;
+    let earlier = if force { None } else { run.finished(&recipe.name, id.step)? };
+    if let Some(record) = earlier.filter(|record| record.fingerprint == fingerprint) {
+        eprintln!("{label}: up to date, with {}", record.counts);
+        return Ok(());
+    }
+
+    let started = Instant::now();
+    let (staged, counts) = Default::default();
+    let job = Job { recipe, id, graph, run, basis, fingerprint, force, staged, counts };
+    work(&job)?;
+    let record = job.commit(started.elapsed().as_secs_f64())?;
+    eprintln!("{label}: {} in {:.1} s", record.counts, record.seconds);
+    Ok(())
+}

@@ -1,0 +1,323 @@
+//! Every table. The comments here are the source of docs/tables.md.
+
+use compact_str::CompactString;
+
+use crate::row::{tables, text_enum};
+use crate::{Bytes, Cell, CharOffset, Date, TokenIndex};
+
+text_enum! {
+    Role {
+        Train = "train",
+        Validation = "validation",
+        Gold = "gold",
+    }
+}
+
+text_enum! {
+    /// Which letters of a term keep their case.
+    Case {
+        Insensitive = "insensitive",
+        FirstInsensitive = "first_insensitive",
+        Sensitive = "sensitive",
+    }
+}
+
+text_enum! {
+    /// Why a stretch of text is a span. Where several rules give one span, the first names it.
+    Rule {
+        Chunk = "chunk",
+        BareChunk = "bare_chunk",
+        Noun = "noun",
+        ProperNoun = "proper_noun",
+        Adjective = "adjective",
+        Phrase = "phrase",
+        Prepositional = "prepositional",
+    }
+}
+
+text_enum! {
+    LinkMethod {
+        Exact = "exact",
+        Embed = "embed",
+    }
+}
+
+tables! {
+    /// Every active concept of the ontology. Written by `ontology`.
+    concepts, version 1, Concept {
+        /// The ontology's own id.
+        concept_id: String,
+        /// In the recipe's language; else a name in another language; else the id.
+        preferred_term: String,
+        /// Whether it lies under `ontology.roots` and has a term in the recipe's language.
+        linkable: bool,
+    }
+
+    /// The wordings of the linkable concepts. Written by `ontology`.
+    terms, version 1, Term {
+        /// The concept that it names.
+        concept_id: String,
+        /// As the ontology spells it.
+        term: String,
+        /// True for one term of each concept.
+        preferred: bool,
+        /// `insensitive`, `first_insensitive` or `sensitive`, as RF2 states it.
+        case_significance: Case,
+    }
+
+    /// The whole IS-A graph, also outside `ontology.roots`. Written by `ontology`.
+    is_a, version 1, IsA {
+        /// The narrower concept.
+        child_id: String,
+        /// The wider concept.
+        parent_id: String,
+    }
+
+    /// Ids that the ontology has replaced, which gold files may still use. Written by `ontology`.
+    retired, version 1, Retired {
+        /// The old id.
+        retired_id: String,
+        /// The active concept that took its place.
+        concept_id: String,
+    }
+
+    /// The corpus and the gold documents. Written by `ingest`.
+    documents, version 1, Document {
+        /// Unique in the run; join on this where your own ids repeat.
+        document_key: u64,
+        /// Your own id; else the file, with the line or row where it holds several documents.
+        document_id: String,
+        /// The file, as the recipe leads to it.
+        source: String,
+        /// The value of the `corpus.group` column, usually the patient.
+        group_id: Option<String>,
+        /// The value of the `corpus.date` column.
+        date: Option<Date>,
+        /// `train`, `validation` or `gold`.
+        role: Role,
+        /// The whole text.
+        text: String,
+        /// The lines of a document that came as CoNLL-U.
+        conllu: Option<String>,
+    }
+
+    /// Gold spans. Written by `ingest`.
+    mentions, version 1, Mention {
+        /// Its document.
+        document_key: u64,
+        /// The same, by your own id.
+        document_id: String,
+        /// The gold set: the name of its file or folder in `evaluate.mentions`.
+        split: String,
+        /// In the document.
+        char_start: CharOffset,
+        /// In the document.
+        char_end: CharOffset,
+        /// The text between those offsets.
+        text: String,
+        /// The entity type.
+        label: String,
+        /// As the gold file writes it.
+        concept_id: Option<String>,
+        /// The rest, where the gold file gives several.
+        other_concept_ids: Vec<String>,
+    }
+
+    /// Sentences with their dependency trees, a list item per token. Whitespace is no token.
+    /// Written by `parse`.
+    sentences, version 1, Sentence {
+        /// Unique in the run.
+        sentence_id: u64,
+        /// Its document.
+        document_key: u64,
+        /// The same, by your own id.
+        document_id: String,
+        /// The document's role.
+        role: Role,
+        /// In the document.
+        char_start: CharOffset,
+        /// From the first token to the last.
+        text: String,
+        /// In the sentence.
+        token_starts: Vec<CharOffset>,
+        /// In the sentence.
+        token_ends: Vec<CharOffset>,
+        /// Universal part-of-speech tags.
+        tags: Vec<CompactString>,
+        /// The index of each token's head, from 0. A root is its own head.
+        heads: Vec<TokenIndex>,
+        /// Dependency labels.
+        labels: Vec<CompactString>,
+        /// The first token of each of the parser's noun chunks.
+        chunk_starts: Vec<TokenIndex>,
+        /// One past the last token of each.
+        chunk_ends: Vec<TokenIndex>,
+    }
+
+    /// Candidates for linking. They may nest. Written by `spans`.
+    spans, version 1, Span {
+        /// Its sentence.
+        sentence_id: u64,
+        /// The document's role.
+        role: Role,
+        /// In the sentence.
+        char_start: CharOffset,
+        /// In the sentence.
+        char_end: CharOffset,
+        /// The text between those offsets.
+        text: String,
+        /// `chunk`, `bare_chunk`, `noun`, `proper_noun`, `adjective`, `phrase` or `prepositional`.
+        rule: Rule,
+    }
+
+    /// Spans that equal a term, before overlaps collapse. Written by `link-exact`.
+    exact_links, version 1, ExactLink {
+        /// Its sentence.
+        sentence_id: u64,
+        /// The document's role.
+        role: Role,
+        /// In the sentence.
+        char_start: CharOffset,
+        /// In the sentence.
+        char_end: CharOffset,
+        /// The text between those offsets.
+        text: String,
+        /// The concept of the term.
+        concept_id: String,
+    }
+
+    /// The nearest term for each distinct span text that equals none, whatever its score.
+    /// Written by `link-embed`.
+    matches, version 1, Match {
+        /// As in `spans`.
+        text: String,
+        /// The nearest term under `link.model`.
+        term: String,
+        /// Null where the term names several concepts.
+        concept_id: Option<String>,
+        /// Their cosine.
+        score: f32,
+    }
+
+    /// Spans with their concepts. Written by `link-embed`.
+    links, version 1, Link {
+        /// Its sentence.
+        sentence_id: u64,
+        /// The document's role.
+        role: Role,
+        /// In the sentence.
+        char_start: CharOffset,
+        /// In the sentence.
+        char_end: CharOffset,
+        /// The text between those offsets.
+        text: String,
+        /// The linked concept.
+        concept_id: String,
+        /// `exact` or `embed`.
+        method: LinkMethod,
+        /// 1 for an exact link, else the cosine.
+        score: f32,
+    }
+
+    /// Path lengths between the concepts that the training text links to. `ontobert sql` also
+    /// shows it as `concept_distances(a, b, distance)`. Written by `distance`.
+    distances, version 1, Distances {
+        /// The concept that paths start from.
+        concept_id: String,
+        /// Its place in every row's `distances`, from 0.
+        position: u32,
+        /// A byte per concept.
+        distances: Bytes,
+    }
+
+    /// Model inputs: a sentence, or a window of a long one. Without an ontology, a line of a
+    /// document stands for a sentence. Written by `tokenize`.
+    examples, version 1, Example {
+        /// Its document.
+        document_key: u64,
+        /// Null without an ontology.
+        sentence_id: Option<u64>,
+        /// `train` or `validation`.
+        role: Role,
+        /// In the vocabulary of `train.base`, special tokens included.
+        token_ids: Vec<u32>,
+        /// The first token of each link.
+        span_starts: Vec<TokenIndex>,
+        /// One past the last token of each link.
+        span_ends: Vec<TokenIndex>,
+        /// The concept of each link.
+        concept_ids: Vec<String>,
+    }
+
+    /// The vector that training pulls a concept's spans toward. Written by `anchors`.
+    anchors, version 1, Anchor {
+        /// A linkable concept.
+        concept_id: String,
+        /// The base model's `[CLS]` state for the preferred term.
+        vector: Vec<f32>,
+    }
+
+    /// A row per training step. Written by `train`.
+    training_log, version 1, TrainingStep {
+        /// `default`, or a variant's name.
+        model: String,
+        /// Steps done. Row 0 is the base model.
+        step: u64,
+        /// In this step.
+        learning_rate: f64,
+        /// Null where the step had no such term.
+        mlm_loss: Option<f64>,
+        /// InfoNCE, before `train.alpha`. Null where the step had no such term.
+        contrastive_loss: Option<f64>,
+        /// Before clipping.
+        gradient_norm: Option<f64>,
+        /// MLM loss on held-out text, in the steps that measure it.
+        validation_mlm_loss: Option<f64>,
+        /// Tokens in the step, without padding.
+        tokens: u64,
+        /// The time that the step took.
+        seconds: f64,
+    }
+
+    /// Scores. Written by `evaluate`.
+    metrics, version 1, Metric {
+        /// `default`, a variant's name, `base`, or a baseline as the recipe names it.
+        model: String,
+        /// The training seed; null for a model that this run did not train.
+        seed: Option<u64>,
+        /// The training step of the scored model; null for the finished model.
+        checkpoint: Option<u64>,
+        /// `representation`.
+        task: String,
+        /// The gold set.
+        split: String,
+        /// Null where the task has no folds.
+        fold: Option<u32>,
+        /// Its name; docs/method.md defines each.
+        metric: String,
+        /// The score.
+        value: f64,
+        /// The lower end of its interval, where it has one.
+        low: Option<f64>,
+        /// The upper end.
+        high: Option<f64>,
+    }
+
+    /// The vectors that the scores come from. Written by `evaluate`.
+    mention_embeddings, version 1, MentionEmbedding {
+        /// As in `metrics`.
+        model: String,
+        /// The gold set.
+        split: String,
+        /// The mention's document.
+        document_key: u64,
+        /// In the document.
+        char_start: CharOffset,
+        /// In the document.
+        char_end: CharOffset,
+        /// The concept that it was scored as.
+        concept_id: String,
+        /// The mean of the last layer over the mention's tokens, in its sentence.
+        vector: Vec<f32>,
+    }
+}
