@@ -1,0 +1,20 @@
+//! Vector arithmetic. It is written once, over [`Lanes`], and compiled for each instruction set.
+
+mod kernels;
+mod lanes;
+mod matrix;
+
+pub use kernels::Kernels;
+pub use lanes::{LANES, Lanes, floats, floats_mut, lanes_for, padded};
+pub use matrix::{Matrix, Strided};
+
+/// The position and value of the first of the highest scores.
+pub fn first_maximum(scores: &[f32]) -> (usize, f32) {
+    let mut best = (0, f32::NEG_INFINITY);
+    for (position, &score) in scores.iter().enumerate() {
+        if score > best.1 {
+            best = (position, score);
+        }
+    }
+    best
+}
