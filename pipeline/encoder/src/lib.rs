@@ -1,0 +1,33 @@
+//! BERT, RoBERTa and XLM-R on libtorch: one encoder for linking, training and evaluation.
+//!
+//! Text becomes [`Window`]s of token ids in the [`Tokenizer`]. The [`Encoder`] turns texts or spans
+//! into [`Embeddings`], a [`NearestIndex`] searches them, and [`train`] continues pre-training.
+//! Models come from and go to Hugging Face folders. No libtorch type leaves this crate, and no
+//! message holds any of the text.
+
+mod batch;
+mod compute;
+mod config;
+mod embeddings;
+mod encoder;
+mod json_file;
+mod libtorch;
+mod model;
+mod nearest;
+mod pooling;
+mod random;
+mod tokenizer;
+mod training;
+mod weights;
+
+pub use compute::{Compute, DeviceChoice, Precision};
+pub use config::Config;
+pub use embeddings::Embeddings;
+pub use encoder::Encoder;
+pub use nearest::NearestIndex;
+pub use pooling::Pooling;
+pub use tokenizer::{Tokenizer, Window, WindowSpan, Windows};
+pub use training::{
+    ExampleSource, SpanExample, StepExamples, StepLog, Targets, TrainSettings, Training, inspect,
+    train,
+};

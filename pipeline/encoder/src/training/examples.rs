@@ -1,0 +1,39 @@
+//! What training reads.
+
+use std::ops::Range;
+
+use anyhow::Result;
+use ontobert_schemas::TokenIndex;
+
+use crate::embeddings::Embeddings;
+
+/// A linked span in its unmasked sentence.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct SpanExample {
+    pub token_ids: Vec<u32>,
+    pub tokens: Range<TokenIndex>,
+    /// A row of the [`Targets`].
+    pub concept: u32,
+}
+
+/// One step's batch. Sentences are windows, with their special tokens.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct StepExamples {
+    /// Not masked yet.
+    pub mlm: Vec<Vec<u32>>,
+    pub spans: Vec<SpanExample>,
+}
+
+pub trait ExampleSource: Send {
+    /// `step` counts from 0. The result must depend on nothing else, or a resumed run will differ.
+    /// This is called ahead of time, on another thread.
+    fn step(&mut self, step: u64) -> Result<StepExamples>;
+}
+
+/// The concepts that spans are drawn to. Both tables stay on the host.
+#[derive(Clone, Debug)]
+pub struct Targets {
+    pub anchors: Embeddings,
+    /// The graph distance between each two concepts, row by row.
+    pub distances: Vec<u8>,
+}

@@ -1,0 +1,59 @@
+//! Writes the trained model as a Hugging Face `…ForMaskedLM` folder.
+
+use std::fs;
+use std::path::Path;
+
+use anyhow::{Result, ensure};
+use tch::{Kind, Tensor};
+
+use super::learner::Learner;
+use crate::config::Config;
+use crate::json_file::unwritable;
+use crate::tokenizer::Tokenizer;
+use crate::weights::{MODEL_FILE, WeightFile, write_safetensors};
+
+pub struct Export<'a> {
+    folder: &'a Path,
+    /// The base's pooler, if it has one. Training does not use it, but a classifier may.
+    pooler: Vec<(String, Tensor)>,
+    is_tied: bool,
+}
+
+impl<'a> Export<'a> {
+    /// Writes all but the weights, so that a folder that cannot be written is known early.
+    pub fn start(
+        base: &Path,
+        config: &Config,
+        tokenizer: &Tokenizer,
+        folder: &'a Path,
+    ) -> Result<Self> {
+        let file = WeightFile::of_model(base)?;
+        let mut pooler = Vec::new();
+        if file.has_any("pooler.dense.") {
+            for leaf in ["weight", "bias"] {
+                let name = format!("{}pooler.dense.{leaf}", config.family.weight_prefix());
+                let tensor = file.read(&name)?.to_kind(Kind::Float);
+                pooler.push((name, tensor));
+            }
+        }
+        fs::create_dir_all(folder).map_err(|error| unwritable(folder, error))?;
+        ensure!(
+            folder.canonicalize()? != base.canonicalize()?,
+            "{}: the trained model would replace its base. Choose another folder.",
+            folder.display()
+        );
+        config.save_for_masked_lm(folder)?;
+        tokenizer.save(folder)?;
+        Ok(Self { folder, pooler, is_tied: config.architecture.tie_word_embeddings })
+    }
+
+    pub fn finish(self, Learner { parameters, head, .. }: &Learner) -> Result<()> {
+        let mut tensors = parameters.by_name(&parameters.master);
+        tensors.extend(self.pooler);
+        // Each reader gets the second name that it asks for. rust-bert does not tie a decoder to
+        // the embeddings, and transformers gives an untied one a bias of its own.
+        let (leaf, id) = if self.is_tied { ("weight", head.decoder) } else { ("bias", head.bias) };
+        tensors.push((format!("{}decoder.{leaf}", head.prefix), parameters.exact(id)));
+        write_safetensors(&self.folder.join(MODEL_FILE), &tensors, &[("format", "pt")])
+    }
+}

@@ -1,0 +1,63 @@
+//! The numbers that steer training.
+
+use anyhow::{Result, ensure};
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct TrainSettings {
+    pub steps: u64,
+    /// The peak, at the end of the warm-up.
+    pub learning_rate: f64,
+    pub warmup_steps: u64,
+    /// Not applied to biases and norms.
+    pub weight_decay: f64,
+    /// The gradient is scaled down to this norm; 0 for no clipping.
+    pub clip_norm: f64,
+    pub mask_rate: f64,
+    /// The loss is `mlm_weight × MLM + alpha × InfoNCE`. A term with weight 0 is not computed.
+    pub mlm_weight: f64,
+    pub alpha: f64,
+    /// τ, which divides the cosines.
+    pub temperature: f64,
+    /// σ, the graph distance over which a negative's weight falls by a factor e.
+    pub sigma: f64,
+    /// `None` for the model's own rates.
+    pub dropout: Option<f64>,
+    pub seed: u64,
+    /// The most tokens in one forward pass; 0 to choose by device. It changes the dropout masks,
+    /// and nothing else.
+    pub micro_batch_tokens: usize,
+    /// 0 for no checkpoints.
+    pub checkpoint_every: u64,
+    /// 0 to validate only before the first step and after the last.
+    pub validate_every: u64,
+}
+
+impl TrainSettings {
+    pub(super) fn check(&self) -> Result<()> {
+        let dropout = self.dropout.unwrap_or(0.0);
+        for (name, value, is_allowed, allowed) in [
+            ("learning_rate", self.learning_rate, self.learning_rate >= 0.0, "0 or more"),
+            ("weight_decay", self.weight_decay, self.weight_decay >= 0.0, "0 or more"),
+            ("clip_norm", self.clip_norm, self.clip_norm >= 0.0, "0 or more"),
+            ("mlm_weight", self.mlm_weight, self.mlm_weight >= 0.0, "0 or more"),
+            ("alpha", self.alpha, self.alpha >= 0.0, "0 or more"),
+            ("temperature", self.temperature, self.temperature > 0.0, "more than 0"),
+            ("sigma", self.sigma, self.sigma > 0.0, "more than 0"),
+            ("mask_rate", self.mask_rate, (0.0..=1.0).contains(&self.mask_rate), "0 to 1"),
+            ("dropout", dropout, (0.0..1.0).contains(&dropout), "0 or more, and less than 1"),
+        ] {
+            ensure!(is_allowed, "{name} cannot be {value}. Set it to {allowed}.");
+        }
+        Ok(())
+    }
+
+    /// Linear warm-up from 0, then linear decay, as transformers' scheduler. `step` counts from 0.
+    pub(super) fn learning_rate_at(&self, step: u64) -> f64 {
+        let (part, whole) = if step < self.warmup_steps {
+            (step, self.warmup_steps)
+        } else {
+            (self.steps - step, self.steps - self.warmup_steps)
+        };
+        self.learning_rate * part as f64 / whole as f64
+    }
+}
