@@ -21,6 +21,10 @@ pub fn days(cell: &str, format: Option<&str>) -> Result<i32> {
             "a date of the form {shape} does not exist or does not fit {format:?}. Correct the \
              date or corpus.date_format."
         ),
+        None if cell.parse::<f64>().is_ok() => bail!(
+            "the date is a number of the form {shape}. Export dates as year-month-day, or set \
+             corpus.date_format, as in \"%d%m%Y\", or \"%s\" for seconds since 1970."
+        ),
         None => bail!(
             "a date of the form {shape} is not a valid year-month-day. Say how to read it, as in \
              corpus.date_format = \"%d-%m-%Y\"."

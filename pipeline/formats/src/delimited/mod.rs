@@ -47,8 +47,7 @@ impl<'a> Table<'a> {
     pub fn next(&mut self, counts: &mut Counts) -> Result<Option<(Place<'a>, Vec<String>)>> {
         while let Some((place, line)) = self.lines.next()? {
             let line = line.to_owned();
-            let more = || Ok(self.lines.next()?.map(|(_, line)| line.to_owned()));
-            let fields = fields::split(place, &line, self.header.separator, more)?;
+            let fields = self.fields(place, &line, counts)?;
             if fields.iter().all(|field| is_blank(field)) {
                 count(counts, "empty rows", 1);
             } else if fields == self.header.names {
@@ -61,6 +60,25 @@ impl<'a> Table<'a> {
             }
         }
         Ok(None)
+    }
+
+    /// Two stray quotes can pair up into a valid field that hides the rows between them. Nothing
+    /// proves that, but it is counted where each of the row's lines is as wide as the header.
+    fn fields(&mut self, place: Place, line: &str, counts: &mut Counts) -> Result<Vec<String>> {
+        let Header { separator, ref names, .. } = self.header;
+        let is_row = |line: &str| names.len() > 1 && line.split(separator).count() == names.len();
+        let mut hides_rows = None;
+        let fields = fields::split(place, line, separator, || {
+            let Some((_, next)) = self.lines.next()? else { return Ok(None) };
+            *hides_rows.get_or_insert_with(|| is_row(line)) &= is_row(next);
+            Ok(Some(next.to_owned()))
+        })?;
+        count(
+            counts,
+            "quoted fields whose lines look like rows",
+            (hides_rows == Some(true)).into(),
+        );
+        Ok(fields)
     }
 
     fn check_width(&self, place: Place, fields: usize) -> Result<()> {

@@ -93,6 +93,8 @@ impl OffsetCheck {
         let fits = |start, end| mention.slice(map, start, end).is_some_and(|s| mention.quotes(&s));
         let cause = if fits(-1, -1) {
             "They are one too high, as when they count a byte-order mark or from 1. Subtract 1."
+        } else if fits(1, 1) {
+            "They are one too low, as when the text has gained a space at a line's end. Remove it."
         } else if fits(0, 1) {
             "The end seems to be the last character. Make it the position after that."
         } else {

@@ -39,6 +39,37 @@ impl TermTable<'_> {
     pub fn has_terms(&self) -> bool {
         self.rows.iter().any(|row| row.term.is_some())
     }
+
+    /// pandas writes parent `12` as `12.0`, because the root leaves a gap in that column. Codes
+    /// such as ICD's `250.0` are real, so only an id that names no concept is changed.
+    fn restore_whole_numbers(&mut self, draft: &mut Draft) {
+        for parent in self.rows.iter_mut().flat_map(|row| &mut row.parents) {
+            let whole = parent.strip_suffix(".0").filter(|whole| draft.current(whole).is_some());
+            if let Some(whole) = whole.filter(|_| draft.current(parent).is_none()) {
+                *parent = whole.to_owned();
+                count(&mut draft.counts, "ids such as 12.0 read as 12", 1);
+            }
+        }
+    }
+
+    /// Some unknown ids are counted. If all are unknown, they are written in another way.
+    fn check_ids(&self, draft: &Draft) -> Result<()> {
+        let is_known = |id: &String| draft.current(id).is_some();
+        ensure!(
+            self.rows.iter().any(|row| is_known(&row.concept_id)),
+            "{}: the ontology has none of these concept ids. Write them as it does, or give new \
+             concepts a term and a parent_id.",
+            self.file.display()
+        );
+        let mut parents = self.rows.iter().flat_map(|row| &row.parents).peekable();
+        ensure!(
+            parents.peek().is_none() || parents.any(is_known),
+            "{}: no parent_id is the id of a concept. Write the ids alike, and give each parent a \
+             row of its own.",
+            self.file.display()
+        );
+        Ok(())
+    }
 }
 
 pub fn read<'a>(files: &[&'a Path], counts: &mut Counts) -> Result<Vec<TermTable<'a>>> {
@@ -97,14 +128,10 @@ fn is_yes(place: Place, cell: &str) -> Result<bool> {
 pub fn add(tables: Vec<TermTable>, draft: &mut Draft) -> Result<()> {
     add_new_concepts(&tables, draft);
     let mut has_preferred = HashSet::new();
-    for TermTable { file, rows } in tables {
-        ensure!(
-            rows.iter().any(|row| draft.current(&row.concept_id).is_some()),
-            "{}: the ontology has none of these concept ids. Write them as it does, or give new \
-             concepts a parent_id.",
-            file.display()
-        );
-        for row in rows {
+    for mut table in tables {
+        table.restore_whole_numbers(draft);
+        table.check_ids(draft)?;
+        for row in table.rows {
             let Some(id) = draft.current(&row.concept_id).map(str::to_owned) else {
                 count(&mut draft.counts, "rows for concepts that the ontology lacks", 1);
                 continue;
@@ -134,9 +161,9 @@ fn add_new_concepts(tables: &[TermTable], draft: &mut Draft) {
     let stand_alone = draft.concepts.is_empty();
     let rows = || tables.iter().flat_map(|table| &table.rows);
     let parents: HashSet<_> = rows().flat_map(|row| &row.parents).collect();
-    for Row { concept_id, parents: own_parents, .. } in rows() {
-        let has_place = stand_alone || !own_parents.is_empty() || parents.contains(concept_id);
-        if has_place && !draft.retired.contains_key(concept_id) {
+    for Row { concept_id, term, parents: own_parents, .. } in rows() {
+        let has_place = !own_parents.is_empty() || parents.contains(concept_id);
+        if (has_place || stand_alone && term.is_some()) && !draft.retired.contains_key(concept_id) {
             draft.concepts.entry(concept_id.clone()).or_default();
         }
     }

@@ -33,10 +33,11 @@ pub fn preferred(
     Ok(preferred.map(|member| member.description).collect())
 }
 
+/// A few stray rows of the main refset do not make it present.
 fn main_or_largest(sizes: &BTreeMap<u64, usize>, language: &str) -> Option<u64> {
-    let main = MAIN_REFSETS.iter().find(|(code, id)| *code == language && sizes.contains_key(id));
-    let largest = || sizes.iter().max_by_key(|&(_, size)| size).map(|(&id, _)| id);
-    main.map(|&(_, id)| id).or_else(largest)
+    let (&largest, &most) = sizes.iter().max_by_key(|&(_, size)| size)?;
+    let main = MAIN_REFSETS.iter().find(|(code, _)| *code == language).map(|&(_, id)| id);
+    main.filter(|id| sizes.get(id).is_some_and(|&size| size >= most / 10)).or(Some(largest))
 }
 
 fn find_named(named: &str, sizes: &BTreeMap<u64, usize>, language: &str) -> Result<u64> {

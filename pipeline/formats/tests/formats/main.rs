@@ -1,0 +1,12 @@
+//! Each reader on small files, saved as users save them, and on the open data sets.
+
+mod conllu;
+mod corpus;
+mod gold;
+mod obo;
+mod open_data;
+mod parquet;
+mod rf2;
+mod support;
+mod tables;
+mod term_table;
