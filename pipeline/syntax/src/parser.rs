@@ -68,7 +68,8 @@ impl Parser {
     /// Parses documents on rayon's pool. A document's result depends on nothing but its own text,
     /// the model and the kernels.
     ///
-    /// Fails on a document of 4 GiB or more.
+    /// Fails on a document of 4 GiB or more, and where a pattern of the tokenizer overflows the
+    /// regex engine on a huge run without spaces, which those of the tested models do not.
     pub fn parse(&self, documents: &[&str]) -> Result<Vec<Parsed<'_>>> {
         let mut bytes = 0;
         let batches = documents.split_inclusive(|document| {

@@ -21,6 +21,9 @@ const IRRELEVANT: [&str; 7] = [
     "textcat_multilabel",
 ];
 
+/// Languages whose word features spaCy computes by code of their own.
+const NORMS_IN_PYTHON: [&str; 3] = ["hi", "ht", "ne"];
+
 /// The folders of the components that tags and arcs depend on.
 pub struct Pipeline {
     pub folder: PathBuf,
@@ -46,6 +49,11 @@ impl Pipeline {
             Err(_) => config.get("nlp.tokenizer", "@tokenizers")?,
         };
         ensure!(tokenizer == "spacy.Tokenizer.v1", "tokenizer {tokenizer} is not supported");
+        let language: String = config.get("nlp", "lang")?;
+        ensure!(
+            !NORMS_IN_PYTHON.contains(&language.as_str()),
+            "language \"{language}\" is not supported"
+        );
         let disabled: Vec<String> = config.get("nlp", "disabled")?;
         let mut found = HashMap::new();
         for name in config.get::<Vec<String>>("nlp", "pipeline")? {
@@ -70,7 +78,7 @@ impl Pipeline {
         }
         Ok(Self {
             folder: folder.to_owned(),
-            language: config.get("nlp", "lang")?,
+            language,
             tok2vec: found.remove("tok2vec").context("the pipeline has no tok2vec")?,
             parser: found.remove("parser").context("the pipeline has no parser")?,
             tagger: found.remove("tagger"),
