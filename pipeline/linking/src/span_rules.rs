@@ -198,8 +198,8 @@ impl<'a> Tree<'a> {
     fn without_outer_punctuation(&self, mut tokens: Range<usize>) -> Range<usize> {
         let loose = |token: usize, bracket: &str, partner: &str, tokens: &Range<usize>| {
             let word = self.words[token];
-            !word.chars().any(char::is_alphanumeric)
-                && !(word == bracket && self.words[tokens.clone()].contains(&partner))
+            let paired = word == bracket && self.words[tokens.clone()].contains(&partner);
+            !paired && !word.chars().any(char::is_alphanumeric)
         };
         while !tokens.is_empty() && loose(tokens.start, "(", ")", &tokens) {
             tokens.start += 1;

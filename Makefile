@@ -1,0 +1,111 @@
+# Set-up, build, test and bench. The stage graph is in pipeline/dag.mk.
+
+.DEFAULT_GOAL := help
+MAKEFLAGS += --no-print-directory
+
+PYTHON ?= python3
+export ONTOBERT_CACHE ?= $(or $(XDG_CACHE_HOME),$(HOME)/.cache)/ontobert
+VENV := $(ONTOBERT_CACHE)/venv
+export ONTOBERT_PYTHON := $(VENV)/bin/python
+PIP := "$(ONTOBERT_PYTHON)" -m pip install --quiet --disable-pip-version-check
+
+# libtorch comes out of PyTorch's wheel. Without a GPU it needs only two of the wheel's
+# dependencies, which saves 3 GB. Once the full one is there, it stays the choice.
+TORCH := 2.11.0
+ifndef LIBTORCH
+  CUDA ?= $(shell { nvidia-smi -L || test -d "$(ONTOBERT_CACHE)/libtorch-$(TORCH)-cuda"; } >/dev/null 2>&1 && echo 1)
+  ifeq ($(CUDA),1)
+    WHEELS := torch==$(TORCH)
+    WHEEL_FOLDER := $(ONTOBERT_CACHE)/libtorch-$(TORCH)-cuda
+  else
+    WHEELS := --no-deps torch==$(TORCH) 'nvidia-cuda-runtime==13.0.*' 'nvidia-cuda-cupti==13.0.*'
+    WHEEL_FOLDER := $(ONTOBERT_CACHE)/libtorch-$(TORCH)-cpu
+  endif
+  LIBTORCH := $(WHEEL_FOLDER)/torch
+endif
+export LIBTORCH
+
+BIN := bin
+include pipeline/dag.mk
+
+PROGRAMS := ontobert $(STAGES:%=ontobert-%)
+TARGET := $(or $(CARGO_TARGET_DIR),target)/release
+# Always the whole workspace: another selection would give dependencies other features, and so
+# compile them again.
+CARGO_FLAGS := --release --locked --workspace
+SOURCES := Cargo.toml Cargo.lock $(shell find schemas pipeline stages -type f)
+# Named after the libtorch that the binaries load, so that another one rebuilds them.
+BUILT := $(BIN)/.built-$(firstword $(shell echo "$(LIBTORCH)" | cksum))
+PARSERS := spacy/nl_core_news_md spacy/en_core_web_md spacy/sv_core_news_md
+
+.PHONY: help build test lint bench docs clean venv libtorch python-tools parsers
+
+help:
+	@echo 'make all      run every stage that is out of date, and print the scores'
+	@echo 'make STAGE    run up to one stage:'
+	@echo '              $(STAGES)'
+	@echo '  RECIPE=FILE       the recipe (now $(RECIPE))'
+	@echo '  OUT=DIR           the output folder (now $(OUT))'
+	@echo '  SET="KEY=VALUE"   override recipe keys, separated by spaces'
+	@echo '  THREADS=N         threads for each job (all cores)'
+	@echo 'make build    fetch libtorch, and build the programs into $(BIN)/'
+	@echo '  CUDA=1            fetch the GPU libraries though this machine has no GPU'
+	@echo '  LIBTORCH=DIR      use your own libtorch $(TORCH)'
+	@echo 'make test     lint, and run all tests'
+	@echo 'make bench    time stages beside their Python peers; CORPUS_EN=FILE, CORPUS_NL=FILE'
+	@echo 'make docs     generate docs/tables.md, and the keys in docs/reference.md'
+	@echo 'make clean    delete the build; runs and downloads stay'
+
+graph: build
+
+build: $(BUILT)
+	@:
+
+$(BUILT): $(SOURCES) | libtorch
+	cargo build $(CARGO_FLAGS) $(PROGRAMS:%=--bin %)
+	@mkdir -p $(BIN) && rm -f $(BIN)/.built-*
+	@for program in $(PROGRAMS); do install "$(TARGET)/$$program" $(BIN)/ || exit; done
+	@touch $@
+
+venv:
+	@test -x "$(VENV)/bin/pip" || $(PYTHON) -m venv "$(VENV)"
+
+libtorch:
+ifdef WHEEL_FOLDER
+	@test -d "$(WHEEL_FOLDER)" || { \
+	  echo "fetching libtorch $(TORCH) into $(WHEEL_FOLDER)" && $(MAKE) venv && \
+	  rm -rf "$(WHEEL_FOLDER).part" && \
+	  $(PIP) --no-compile --target "$(WHEEL_FOLDER).part" $(WHEELS) && \
+	  mv "$(WHEEL_FOLDER).part" "$(WHEEL_FOLDER)"; }
+endif
+
+# After libtorch, which may be making the same environment.
+python-tools: libtorch
+	@cmp -s tests/requirements.txt "$(VENV)/requirements.txt" || { \
+	  echo "fetching the Python oracles into $(VENV)" && $(MAKE) venv && \
+	  $(PIP) -r tests/requirements.txt && cp tests/requirements.txt "$(VENV)/"; }
+
+parsers: build
+	@for id in $(PARSERS); do $(BIN)/ontobert locate $$id >/dev/null || exit; done
+
+lint: libtorch python-tools
+	cargo fmt --all --check
+	cargo clippy $(CARGO_FLAGS) --all-targets -- -D warnings
+	"$(VENV)/bin/ruff" check tests
+	"$(VENV)/bin/ruff" format --check tests
+	"$(VENV)/bin/mypy" tests/oracles tests/peers
+
+test: build lint parsers
+	cargo test $(CARGO_FLAGS) --no-fail-fast
+
+bench: build python-tools parsers
+	cargo build $(CARGO_FLAGS) --bin bench
+	"$(TARGET)/bench"
+
+docs: build
+	$(BIN)/ontobert reference tables >docs/tables.md
+	sed -i '/^| Key | Default |/,$$d' docs/reference.md
+	$(BIN)/ontobert reference keys >>docs/reference.md
+
+clean:
+	rm -rf $(BIN) target

@@ -1,0 +1,43 @@
+//! The recipe's model keys, as the encoder takes them. This is apart from the stages' common code
+//! because a program that names the encoder loads libtorch when it starts.
+
+use anyhow::{Result, ensure};
+use ontobert_encoder as encoder;
+use ontobert_runtime::Job;
+use ontobert_runtime::recipe::{Device, Precision, Recipe};
+
+pub fn training_compute(job: &Job) -> Result<encoder::Compute> {
+    let precision = match job.recipe.train.precision {
+        Precision::Auto => encoder::Precision::Auto,
+        Precision::F32 => encoder::Precision::F32,
+        Precision::Bf16 => encoder::Precision::Bf16,
+    };
+    compute(job, precision)
+}
+
+/// Links, anchors and scores are computed in f32: a base model's anchors differ from each other
+/// by less than bf16 resolves.
+pub fn exact_compute(job: &Job) -> Result<encoder::Compute> {
+    compute(job, encoder::Precision::F32)
+}
+
+fn compute(job: &Job, precision: encoder::Precision) -> Result<encoder::Compute> {
+    let device = match job.recipe.general.device {
+        Device::Auto => encoder::DeviceChoice::Auto,
+        Device::Cpu => encoder::DeviceChoice::Cpu,
+        Device::Cuda => encoder::DeviceChoice::Cuda,
+    };
+    encoder::Compute::new(device, precision, job.threads())
+}
+
+/// `train.max_tokens`, once it is known to fit the base model.
+pub fn max_tokens(recipe: &Recipe) -> Result<usize> {
+    let (wanted, base) = (recipe.train.max_tokens, recipe.base()?);
+    let limit = encoder::Config::load(&base.folder()?)?.max_tokens();
+    ensure!(
+        wanted <= limit,
+        "train.max_tokens is {wanted}, but the limit of {} is {limit}. Lower it.",
+        base.name
+    );
+    Ok(wanted)
+}

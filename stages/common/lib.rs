@@ -1,0 +1,9 @@
+//! What several stages need of several libraries at once.
+
+pub mod passages;
+pub mod reading;
+pub mod results;
+
+/// Counts in the footers of `examples`. From them `train` plans an epoch without reading the rows.
+pub const TRAINING_EXAMPLES: &str = "training examples";
+pub const HELD_OUT_EXAMPLES: &str = "held-out examples";

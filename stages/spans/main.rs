@@ -1,0 +1,30 @@
+//! Picks the nouns, noun phrases, proper nouns and lone adjectives that could name a concept.
+
+use std::process::ExitCode;
+
+use anyhow::{Context, Result};
+use ontobert_linking::{SpanRules, Spans};
+use ontobert_runtime::{Counts, Job, Part, Step};
+use ontobert_schemas::Sentence;
+
+fn main() -> ExitCode {
+    let about = "Picks the candidates for linking out of sentences, into the table spans";
+    ontobert_runtime::stage(&[Step::Spans], about, run)
+}
+
+fn run(job: &Job) -> Result<()> {
+    let keys = &job.recipe.spans;
+    let rules = SpanRules::new(job.recipe.language()?, &keys.stop_words, keys.max_tokens);
+    let extract = |part: &Part, counts: &mut Counts| {
+        let mut found = Spans::default();
+        for sentence in part.read::<Sentence>()? {
+            rules
+                .extract(&sentence, &mut found)
+                .with_context(|| part.path.display().to_string())?;
+        }
+        counts.add("spans", found.spans.len());
+        counts.add("more were over spans.max_tokens", found.too_long);
+        Ok(found.spans)
+    };
+    job.map_parts(job.input::<Sentence>()?.parts(), "sentences", |_| Ok(()), extract)
+}

@@ -1,0 +1,101 @@
+//! Turns sentences and their links into model inputs, and keeps held-out text out of training.
+
+use std::process::ExitCode;
+
+use anyhow::{Result, ensure};
+use foldhash::HashMap;
+use ontobert::passages::{Passage, Passages};
+use ontobert::{HELD_OUT_EXAMPLES, TRAINING_EXAMPLES};
+use ontobert_encoder::Tokenizer;
+use ontobert_linking::normalise;
+use ontobert_runtime::{Counts, Fingerprint, Job, Part, Step};
+use ontobert_schemas::{Example, Link, Role};
+use xxhash_rust::xxh3::xxh3_64;
+
+fn main() -> ExitCode {
+    let about = "Turns sentences and links into the base model's tokens: the table examples";
+    ontobert_runtime::stage(&[Step::Tokenize], about, run)
+}
+
+fn run(job: &Job) -> Result<()> {
+    let max_tokens = ontobert_compute::max_tokens(job.recipe)?;
+    let tokenizer = Tokenizer::load(&job.recipe.base()?.folder()?)?;
+    let passages = Passages::open(job)?;
+    let links = job.recipe.has_ontology().then(|| job.input::<Link>()).transpose()?;
+    let links_of = |part: &Part| links.as_ref().map(|links| links.part(part.key)).transpose();
+    let held_out = held_out_hashes(job, &passages)?;
+    let of_held_out = Fingerprint::of(&held_out);
+
+    let depends_on =
+        |part: &Part| Ok((links_of(part)?.map(|links| &links.fingerprint), &of_held_out));
+    let tokenize = |part: &Part, counts: &mut Counts| {
+        let mut links = HashMap::<_, Vec<_>>::default();
+        for link in links_of(part)?.map_or(Ok(Vec::new()), Part::read::<Link>)? {
+            links.entry(Some(link.sentence_id)).or_default().push(link);
+        }
+        let (mut examples, mut repeats, mut unplaced) = (Vec::new(), 0, 0);
+        for passage in passages.read(part.key)? {
+            match passage.role {
+                Role::Gold => {}
+                Role::Train if held_out.binary_search(&hash(&passage)).is_ok() => repeats += 1,
+                Role::Train | Role::Validation => {
+                    let links = links.remove(&passage.sentence_id).unwrap_or_default();
+                    unplaced +=
+                        add_examples(&tokenizer, &passage, &links, max_tokens, &mut examples)?;
+                }
+            }
+        }
+        let training = || examples.iter().filter(|example| example.role == Role::Train);
+        counts.add(TRAINING_EXAMPLES, training().count());
+        counts.add("tokens", training().map(|example| example.token_ids.len()).sum());
+        counts.add("linked spans", training().map(|example| example.concept_ids.len()).sum());
+        counts.add(HELD_OUT_EXAMPLES, examples.len() - training().count());
+        counts.add("sentences left out because held-out or gold text has them too", repeats);
+        counts.add("links that have no tokens of their own or fit no window", unplaced);
+        Ok(examples)
+    };
+    job.map_parts(passages.parts(), passages.unit(), depends_on, tokenize)?;
+    ensure!(
+        job.counted(TRAINING_EXAMPLES) > 0,
+        "all text is held out or also stands in a gold set. Add text, or lower corpus.validation."
+    );
+    Ok(())
+}
+
+fn hash(passage: &Passage) -> u64 {
+    xxh3_64(normalise(&passage.text).as_bytes())
+}
+
+/// Of validation and gold text; sorted.
+fn held_out_hashes(job: &Job, passages: &Passages) -> Result<Vec<u64>> {
+    let of_part = |part: &Part| {
+        let all = passages.read(part.key)?;
+        Ok(all.iter().filter(|passage| passage.role != Role::Train).map(hash).collect::<Vec<_>>())
+    };
+    let mut hashes = job.for_each(passages.parts(), of_part)?.concat();
+    hashes.sort_unstable();
+    hashes.dedup();
+    Ok(hashes)
+}
+
+/// Returns how many of the links found no place.
+fn add_examples(
+    tokenizer: &Tokenizer,
+    passage: &Passage,
+    links: &[Link],
+    max_tokens: usize,
+    examples: &mut Vec<Example>,
+) -> Result<usize> {
+    let spans: Vec<_> = links.iter().map(|link| link.char_start..link.char_end).collect();
+    let cut = tokenizer.windows(&passage.text, &spans, max_tokens)?;
+    examples.extend(cut.windows.into_iter().map(|window| Example {
+        document_key: passage.document_key,
+        sentence_id: passage.sentence_id,
+        role: passage.role,
+        token_ids: window.token_ids,
+        span_starts: window.spans.iter().map(|span| span.tokens.start).collect(),
+        span_ends: window.spans.iter().map(|span| span.tokens.end).collect(),
+        concept_ids: window.spans.iter().map(|span| links[span.span].concept_id.clone()).collect(),
+    }));
+    Ok(cut.unplaced.len())
+}

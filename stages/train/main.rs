@@ -1,0 +1,106 @@
+//! Continues the base model's pretraining with MLM and the distance-weighted contrastive loss.
+
+mod stream;
+mod targets;
+
+use std::process::ExitCode;
+
+use anyhow::Result;
+use ontobert_compute::training_compute;
+use ontobert_encoder::{StepLog, TrainSettings, Training};
+use ontobert_runtime::{Job, Progress, Step, recipe, thousands};
+use ontobert_schemas::{Example, TrainingStep};
+
+use crate::stream::Stream;
+
+fn main() -> ExitCode {
+    let about = "Trains the encoder, and writes the folder model and the table training_log";
+    ontobert_runtime::stage(&[Step::Train], about, run)
+}
+
+fn run(job: &Job) -> Result<()> {
+    let keys = &job.recipe.train;
+    let _device = job.hold_device()?;
+    let compute = training_compute(job)?;
+    let examples = job.input::<Example>()?;
+    let contrastive = job.recipe.has_ontology() && keys.alpha > 0.0;
+    let (targets, concepts) = contrastive.then(|| targets::load(job)).transpose()?.unzip();
+    let stream = Stream::new(examples.parts(), concepts, keys)?;
+    let validation = stream::validation(examples.parts())?;
+    if validation.is_empty() {
+        job.note("no text is held out, so there is no held-out loss. Raise corpus.validation.");
+    }
+
+    let steps_in_epochs = (keys.epochs * stream.examples() as f64 / keys.batch as f64).ceil();
+    let steps = keys.steps.unwrap_or(steps_in_epochs as u64);
+    job.note(&format!("{} steps on {compute}", thousands(steps)));
+    let training = Training {
+        base: &job.recipe.base()?.folder()?,
+        settings: settings(keys, steps),
+        compute,
+        targets,
+        validation,
+        checkpoints: &job.checkpoints(),
+        fingerprint: job.fingerprint().as_str(),
+    };
+    let progress = job.progress(steps, "steps");
+    let report = |step: &StepLog| report(job, &progress, step);
+    let log = ontobert_encoder::train(training, stream, &job.model_output()?, report)?;
+
+    job.write(&log.iter().map(|step| row(&job.recipe.name, step)).collect::<Vec<_>>())?;
+    job.count("steps", steps as usize);
+    job.count("tokens", log.iter().map(|step| step.tokens as usize).sum());
+    Ok(())
+}
+
+fn settings(keys: &recipe::Train, steps: u64) -> TrainSettings {
+    TrainSettings {
+        steps,
+        learning_rate: keys.learning_rate,
+        warmup_steps: keys.warmup_steps.min(steps / 10),
+        weight_decay: keys.weight_decay,
+        clip_norm: keys.clip_norm,
+        mask_rate: keys.mask_rate,
+        mlm_weight: keys.mlm_weight,
+        alpha: keys.alpha,
+        temperature: keys.temperature,
+        sigma: keys.sigma,
+        dropout: keys.dropout,
+        seed: keys.seed,
+        micro_batch_tokens: keys.micro_batch_tokens,
+        checkpoint_every: keys.checkpoint_every,
+        validate_every: keys.validate_every,
+    }
+}
+
+fn report(job: &Job, progress: &Progress, log: &StepLog) {
+    if log.step > progress.done() + 1 {
+        job.note(&format!("resumed after step {}", thousands(log.step - 1)));
+        progress.skip(log.step - 1);
+    }
+    if log.step > 0 {
+        let losses = [("MLM", log.mlm_loss), ("InfoNCE", log.contrastive_loss)];
+        let losses =
+            losses.iter().filter_map(|(name, loss)| Some(format!("{name} {:.3}, ", (*loss)?)));
+        let rate = thousands((log.tokens as f64 / log.seconds) as u64);
+        progress.detail(format!("({}{rate} tokens/s)", losses.collect::<String>()));
+        progress.advance(1);
+    }
+    if let Some(loss) = log.validation_mlm_loss {
+        progress.above(|| job.note(&format!("held-out MLM loss {loss:.3} at step {}", log.step)));
+    }
+}
+
+fn row(model: &str, log: &StepLog) -> TrainingStep {
+    TrainingStep {
+        model: model.to_owned(),
+        step: log.step,
+        learning_rate: log.learning_rate,
+        mlm_loss: log.mlm_loss,
+        contrastive_loss: log.contrastive_loss,
+        gradient_norm: log.gradient_norm,
+        validation_mlm_loss: log.validation_mlm_loss,
+        tokens: log.tokens,
+        seconds: log.seconds,
+    }
+}
