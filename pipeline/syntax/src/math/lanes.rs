@@ -86,6 +86,12 @@ pub fn padded(values: &[f32], width: usize) -> Vec<Lanes> {
     lanes
 }
 
+/// Replaces the contents of a buffer by `length` zeros.
+pub fn zero(buffer: &mut Vec<Lanes>, length: usize) {
+    buffer.clear();
+    buffer.resize(length, Lanes::ZERO);
+}
+
 #[inline(always)]
 pub fn floats(lanes: &[Lanes]) -> &[f32] {
     bytemuck::cast_slice(lanes)

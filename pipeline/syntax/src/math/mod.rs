@@ -5,7 +5,7 @@ mod lanes;
 mod matrix;
 
 pub use kernels::Kernels;
-pub use lanes::{LANES, Lanes, floats, floats_mut, lanes_for, padded};
+pub use lanes::{LANES, Lanes, floats, floats_mut, lanes_for, padded, zero};
 pub use matrix::{Matrix, Strided};
 
 /// The position and value of the first of the highest scores.

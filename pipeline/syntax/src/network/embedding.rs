@@ -10,7 +10,9 @@ use quick_cache::sync::Cache;
 
 use super::maxout::{LayerNorm, MaxoutWeights, maximum_of_pieces, unit_and_piece};
 use crate::features::{Feature, Norms};
-use crate::math::{Kernels, LANES, Lanes, Matrix, Strided, floats_mut, lanes_for, padded};
+use crate::math::{
+    Kernels, LANES, Lanes, Matrix, Strided, floats, floats_mut, lanes_for, padded, zero,
+};
 use crate::model::{Layer, Layers, WordVectors};
 use crate::strings::{StringId, four_hashes};
 use crate::tokenizer::WordType;
@@ -25,11 +27,23 @@ pub struct Request<'a> {
     pub row: usize,
 }
 
+/// Allocating these for each tile, between the cache's small entries, would fragment the heap.
+#[derive(Default)]
+pub struct EmbeddingBuffers {
+    /// `[words, one sum for each table and then the projected word vector]`
+    inputs: Vec<Lanes>,
+    /// `[words, width of the word vectors]`
+    found: Vec<Lanes>,
+    /// `[words, pieces, width]`
+    pieces: Vec<Lanes>,
+}
+
 pub struct Embedding {
     layer: InputLayer,
     norms: Norms,
     vectors: Option<WordVectors>,
-    cache: Cache<WordType, Arc<[Lanes]>>,
+    /// Plain floats, because many small aligned blocks waste memory.
+    cache: Cache<WordType, Arc<[f32]>>,
 }
 
 impl Embedding {
@@ -43,14 +57,19 @@ impl Embedding {
         })
     }
 
-    pub fn embed<'a>(&self, requests: impl Iterator<Item = Request<'a>>, rows: &mut [Lanes]) {
+    pub fn embed<'a>(
+        &self,
+        requests: impl Iterator<Item = Request<'a>>,
+        rows: &mut [Lanes],
+        buffers: &mut EmbeddingBuffers,
+    ) {
         let lanes = lanes_for(self.layer.width);
         let mut unknown = Vec::new();
         let mut repeats = Vec::new();
         let mut first_rows = HashMap::default();
         for request in requests {
             if let Some(embedding) = self.cache.get(&request.kind) {
-                rows[request.row * lanes..][..lanes].copy_from_slice(&embedding);
+                floats_mut(&mut rows[request.row * lanes..][..lanes]).copy_from_slice(&embedding);
                 continue;
             }
             match first_rows.entry(request.kind) {
@@ -63,10 +82,10 @@ impl Embedding {
         }
         self.layer.kernels.run(
             #[inline(always)]
-            || self.compute(&unknown, rows),
+            || self.compute(&unknown, rows, buffers),
         );
         for Request { kind, row, .. } in unknown {
-            self.cache.insert(kind, rows[row * lanes..][..lanes].into());
+            self.cache.insert(kind, floats(&rows[row * lanes..][..lanes]).into());
         }
         for (first, row) in repeats {
             rows.copy_within(first * lanes..(first + 1) * lanes, row * lanes);
@@ -74,15 +93,15 @@ impl Embedding {
     }
 
     #[inline(always)]
-    fn compute(&self, words: &[Request], rows: &mut [Lanes]) {
+    fn compute(&self, words: &[Request], rows: &mut [Lanes], buffers: &mut EmbeddingBuffers) {
         if words.is_empty() {
             return;
         }
         let InputLayer { width, tables, vector_projection, maxout, norm, .. } = &self.layer;
         let lanes = lanes_for(*width);
-        // inputs: [words, one sum for each table and then the projected word vector]
+        let EmbeddingBuffers { inputs, found, pieces } = buffers;
         let stride = lanes_for(maxout.inputs());
-        let mut inputs = vec![Lanes::ZERO; words.len() * stride];
+        zero(inputs, words.len() * stride);
         for (word, input) in words.iter().zip(inputs.chunks_mut(stride)) {
             for (table, sum) in tables.iter().zip(input.chunks_mut(lanes)) {
                 table.add_rows(table.feature.value(word.text, word.kind, &self.norms), sum);
@@ -90,18 +109,17 @@ impl Embedding {
         }
         if let Some((vectors, projection)) = self.vectors.as_ref().zip(vector_projection.as_ref()) {
             let vector_lanes = lanes_for(projection.inputs());
-            let mut found = vec![Lanes::ZERO; words.len() * vector_lanes];
+            zero(found, words.len() * vector_lanes);
             for (word, vector) in words.iter().zip(found.chunks_mut(vector_lanes)) {
                 vectors.look_up(word.text, word.kind.text, floats_mut(vector));
             }
             projection.apply_strided(
                 words.len(),
-                Strided { rows: &found, stride: vector_lanes },
+                Strided { rows: found, stride: vector_lanes },
                 Strided { rows: &mut inputs[stride - lanes..], stride },
             );
         }
-        let mut pieces = Vec::new();
-        maxout.apply(&inputs, &mut pieces);
+        maxout.apply(inputs, pieces);
         for (word, pieces) in words.iter().zip(pieces.chunks(maxout.output_lanes())) {
             let row = &mut rows[word.row * lanes..][..lanes];
             maximum_of_pieces(pieces, row);

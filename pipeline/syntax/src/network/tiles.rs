@@ -6,11 +6,11 @@
 
 use std::ops::Range;
 
-use super::embedding::Request;
+use super::embedding::{EmbeddingBuffers, Request};
 use super::encoder::EncoderBuffers;
 use super::scorer::{SLOTS, ScorerBuffers};
 use super::{Network, Tokenized};
-use crate::math::Lanes;
+use crate::math::{Lanes, zero};
 
 /// Enough to hide the cost of fetching the weights, and few enough to stay in the cache.
 const TILE_WORDS: usize = 256;
@@ -23,6 +23,7 @@ pub struct Buffers {
     rows: Vec<Lanes>,
     encodings: Vec<Lanes>,
     tag_scores: Vec<Lanes>,
+    embedding: EmbeddingBuffers,
     encoder: EncoderBuffers,
     scorer: ScorerBuffers,
     held: Vec<HeldTile>,
@@ -143,7 +144,7 @@ impl<'n, 'a> Predictions<'n, 'a> {
     /// Leaves the encodings of a tile's words in the buffers.
     fn encode(&mut self, tile: usize) {
         let Network { embedding, encoder, .. } = self.network;
-        let Buffers { rows, encodings, encoder: buffers, .. } = &mut *self.buffers;
+        let Buffers { rows, encodings, .. } = self.buffers;
         let (lanes, reach) = (encoder.lanes(), encoder.reach());
         let passages = &self.tiles[tile].passages;
 
@@ -153,8 +154,7 @@ impl<'n, 'a> Predictions<'n, 'a> {
             passage_rows.push(row_count..row_count + words.len());
             row_count += encoder.rows_for(words.len());
         }
-        rows.clear();
-        rows.resize(row_count * lanes, Lanes::ZERO);
+        zero(rows, row_count * lanes);
 
         let requests = passages.iter().zip(&passage_rows).flat_map(|(passage, rows)| {
             let Tokenized { text, words } = &self.documents[passage.document];
@@ -165,8 +165,8 @@ impl<'n, 'a> Predictions<'n, 'a> {
                 row: rows.start + reach + word - start,
             })
         });
-        embedding.embed(requests, rows);
-        encoder.encode(&passage_rows, rows, buffers);
+        embedding.embed(requests, rows, &mut self.buffers.embedding);
+        encoder.encode(&passage_rows, rows, &mut self.buffers.encoder);
 
         encodings.clear();
         for passage in passage_rows {
