@@ -75,8 +75,10 @@ def backward(model: Any, step: Json, targets: Json, settings: Json) -> torch.Ten
 def gradient(folder: str, step: Json, targets: Json, settings: Json) -> Tensors:
     model = load(folder)
     losses = backward(model, step, targets, settings)
-    # An untied decoder has a bias of its own, and leaves the head's unused.
-    used = {name: p.grad for name, p in model.named_parameters() if p.grad is not None}
+    # A tied decoder is the embedding matrix. An untied one leaves the head's bias for its own.
+    repeated = "decoder.weight" if model.config.tie_word_embeddings else "predictions.bias"
+    named = model.named_parameters(remove_duplicate=False)
+    used = {name: p.grad for name, p in named if not name.endswith(repeated)}
     return {"losses": losses} | {name.replace("decoder.bias", "bias"): used[name] for name in used}
 
 

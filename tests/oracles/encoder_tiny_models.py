@@ -18,7 +18,7 @@ from tokenizers import (
 )
 from transformers import AutoConfig, AutoModelForMaskedLM
 
-TEXT = ["the patient has a fever and a dry cough", "pain in the left arm since monday"] * 5
+TEXT = ["The patient has a fever and a dry cough", "pain in the left arm since monday"] * 5
 ROBERTA_TOKENS = ["<s>", "<pad>", "</s>", "<unk>", "<mask>"]
 # More than two of the head's vocabulary tiles, and more than one piece of the optimiser's buffers.
 SIZES = {
@@ -34,7 +34,7 @@ def save_tokenizer(family: str, folder: Path) -> None:
     """The special tokens get the ids 0 to 4."""
     options: dict[str, Any] = {"vocab_size": 300, "show_progress": False}
     if family == "bert":
-        tokenizer = BertWordPieceTokenizer()
+        tokenizer = BertWordPieceTokenizer(lowercase=False)
         tokenizer.train_from_iterator(TEXT, **options)
         tokenizer.post_processor = processors.BertProcessing(("[SEP]", 3), ("[CLS]", 2))
     else:

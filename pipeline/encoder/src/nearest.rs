@@ -1,7 +1,7 @@
 //! Exact nearest-neighbour search by cosine.
 
 use anyhow::{Result, ensure};
-use tch::Tensor;
+use tch::{Kind, Tensor};
 
 use crate::compute::{Compute, download};
 use crate::embeddings::Embeddings;
@@ -36,17 +36,30 @@ impl NearestIndex {
             queries.width,
             self.width
         );
-        let tile_rows = self.compute.tile_sizes().table_rows;
         let mut nearest = Vec::with_capacity(queries.len());
         for queries in unit_tiles(queries, QUERIES_AT_ONCE, self.compute)? {
-            let (cosines, rows): (Vec<_>, Vec<_>) =
-                self.tiles.iter().map(|tile| queries.mm(&tile.tr()).max_dim(1, true)).unzip();
-            let (cosine, tile) = Tensor::cat(&cosines, 1).max_dim(1, true);
-            let row = Tensor::cat(&rows, 1).gather(1, &tile, false) + tile * tile_rows;
-            let rows = download::<i64>(&row).into_iter().map(|row| row as usize);
-            nearest.extend(rows.zip(download::<f32>(&cosine)));
+            let (rows, cosines) = self.search(&queries);
+            let rows = download::<i64>(&rows).into_iter().map(|row| row as usize);
+            nearest.extend(rows.zip(download::<f32>(&cosines)));
         }
         Ok(nearest)
+    }
+
+    // queries: [n, width] → the nearest rows and their cosines, [n] each
+    fn search(&self, queries: &Tensor) -> (Tensor, Tensor) {
+        let (count, tile_rows) = (queries.size()[0], self.tiles[0].size()[0]);
+        // One buffer serves all tiles: a new one for each would fragment the heap by gigabytes.
+        let buffer = self.compute.zeros(&[count * tile_rows]);
+        let mut best_cosines = self.compute.zeros(&[count]) + f64::NEG_INFINITY;
+        let mut best_rows = best_cosines.zeros_like().to_kind(Kind::Int64);
+        for (number, tile) in (0..).zip(&self.tiles) {
+            let scores = buffer.narrow(0, 0, count * tile.size()[0]).view([count, -1]);
+            let (cosines, rows) = queries.mm_out(&scores, &tile.tr()).max_dim(1, false);
+            let is_better = cosines.gt_tensor(&best_cosines);
+            best_rows = (rows + number * tile_rows).where_self(&is_better, &best_rows);
+            best_cosines = cosines.maximum(&best_cosines);
+        }
+        (best_rows, best_cosines)
     }
 }
 

@@ -1,6 +1,7 @@
 //! From text to windows of token ids.
 
 mod older_files;
+mod saved_pipeline;
 mod sentencepiece;
 mod settings;
 mod windows;
@@ -65,7 +66,7 @@ impl Tokenizer {
         let settings = Settings::load(folder)?;
         let path = folder.join(FILE);
         let mut pipeline = if path.exists() {
-            tokenizers::Tokenizer::from_file(&path).map_err(|error| damaged(&path, error))?
+            saved_pipeline::load(&path).map_err(|error| damaged(&path, error))?
         } else {
             older_files::load(folder, &settings)?
         };
@@ -170,6 +171,6 @@ impl Tokenizer {
             let copy = fs::read(self.folder.join(name)).and_then(|bytes| fs::write(&path, bytes));
             copy.map_err(|error| unwritable(&path, error))?;
         }
-        self.settings.save(folder)
+        self.settings.save(folder, &self.pipeline)
     }
 }

@@ -46,8 +46,18 @@ impl Settings {
         Ok(Self { path: folder.join(FILE), json })
     }
 
-    pub fn save(&self, folder: &Path) -> Result<()> {
-        json_file::write_without_paths(&folder.join(FILE), self.json.clone())
+    /// Also writes the choices that only the pipeline made, or transformers would use its defaults.
+    pub fn save(&self, folder: &Path, pipeline: &Tokenizer) -> Result<()> {
+        let mut json = self.json.clone();
+        if let Some(NormalizerWrapper::BertNormalizer(bert)) = pipeline.get_normalizer() {
+            json.insert("do_lower_case".into(), bert.lowercase.into());
+            json.insert("strip_accents".into(), bert.strip_accents.into());
+            json.insert("tokenize_chinese_chars".into(), bert.handle_chinese_chars.into());
+        }
+        if let Some(PreTokenizerWrapper::ByteLevel(bytes)) = pipeline.get_pre_tokenizer() {
+            json.insert("add_prefix_space".into(), bytes.add_prefix_space.into());
+        }
+        json_file::write_without_paths(&folder.join(FILE), json)
     }
 
     fn flag(&self, key: &str) -> Option<bool> {

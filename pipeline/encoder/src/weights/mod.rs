@@ -1,6 +1,7 @@
 //! Reads and writes files of named tensors.
 
 mod pickle;
+mod pickle_opcodes;
 mod safetensors_file;
 mod torch_file;
 

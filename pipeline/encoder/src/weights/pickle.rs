@@ -6,6 +6,8 @@ use std::rc::Rc;
 
 use anyhow::{Context, Result, bail, ensure};
 
+use super::pickle_opcodes::*;
+
 const MALFORMED: &str = "its pickle is malformed";
 
 /// No value holds a value of unbounded depth, so that a damaged file cannot overflow the stack.
@@ -67,29 +69,29 @@ struct Machine<'a> {
 }
 
 impl<'a> Machine<'a> {
-    /// Runs one opcode, by the names in Python's `pickletools`. Returns false at the end.
+    /// Runs one opcode. Returns false at the end.
     fn step(&mut self) -> Result<bool> {
         let value = match self.take(1)?[0] {
-            b'.' => return Ok(false),                                          // STOP
-            b'N' | 0x88 | 0x89 => Value::Other, // NONE, NEWTRUE, NEWFALSE
-            b'G' => self.take(8).map(|_| Value::Other)?, // BINFLOAT
-            b'K' => Value::Integer(self.unsigned(1)? as i64), // BININT1
-            b'M' => Value::Integer(self.unsigned(2)? as i64), // BININT2
-            b'J' => Value::Integer((self.unsigned(4)? as i32).into()), // BININT
-            0x8a => self.counted(1).map(long)?, // LONG1
-            b'X' | b'T' => text(self.counted(4)?), // BINUNICODE, BINSTRING
-            0x8c | b'U' => text(self.counted(1)?), // their SHORT_ forms
-            b'c' => global(&self.line()?, &self.line()?), // GLOBAL
-            0x93 => self.stack_global()?,       // STACK_GLOBAL
-            b'}' => Value::Tensors(Vec::new()), // EMPTY_DICT
-            b']' => Value::Texts(Vec::new()),   // EMPTY_LIST
-            b')' => tuple(Vec::new()),          // EMPTY_TUPLE
-            b't' => tuple(self.pop_to_mark()?), // TUPLE
-            code @ 0x85..=0x87 => tuple(self.pop_many((code - 0x84).into())?), // TUPLE1 to TUPLE3
-            b'h' => self.recall(1)?,            // BINGET
-            b'j' => self.recall(4)?,            // LONG_BINGET
-            b'Q' => self.storage()?,            // BINPERSID
-            b'R' => rebuild(&self.pop_many(2)?)?, // REDUCE
+            STOP => return Ok(false),
+            NONE | NEWTRUE | NEWFALSE => Value::Other,
+            BINFLOAT => self.take(8).map(|_| Value::Other)?,
+            BININT1 => Value::Integer(self.unsigned(1)? as i64),
+            BININT2 => Value::Integer(self.unsigned(2)? as i64),
+            BININT => Value::Integer((self.unsigned(4)? as i32).into()),
+            LONG1 => long(self.counted(1)?),
+            BINUNICODE | BINSTRING => text(self.counted(4)?),
+            SHORT_BINUNICODE | SHORT_BINSTRING => text(self.counted(1)?),
+            GLOBAL => global(&self.line()?, &self.line()?),
+            STACK_GLOBAL => self.stack_global()?,
+            EMPTY_DICT => Value::Tensors(Vec::new()),
+            EMPTY_LIST => Value::Texts(Vec::new()),
+            EMPTY_TUPLE => tuple(Vec::new()),
+            TUPLE => tuple(self.pop_to_mark()?),
+            code @ TUPLE1..=TUPLE3 => tuple(self.pop_many(usize::from(code - TUPLE1) + 1)?),
+            BINGET => self.recall(1)?,
+            LONG_BINGET => self.recall(4)?,
+            BINPERSID => self.storage()?,
+            REDUCE => rebuild(&self.pop_many(2)?)?,
             code => return self.step_without_value(code).map(|()| true),
         };
         self.stack.push(value);
@@ -98,22 +100,20 @@ impl<'a> Machine<'a> {
 
     fn step_without_value(&mut self, code: u8) -> Result<()> {
         match code {
-            0x80 => self.take(1).map(drop),                              // PROTO
-            0x95 => self.take(8).map(drop),                              // FRAME
-            b'b' => self.pop().map(drop),                                // BUILD
-            b'q' => self.unsigned(1).and_then(|key| self.remember(key)), // BINPUT
-            b'r' => self.unsigned(4).and_then(|key| self.remember(key)), // LONG_BINPUT
-            0x94 => self.remember(self.memo.len()),                      // MEMOIZE
-            b'a' => self.pop_many(1).and_then(|items| self.extend(&items)), // APPEND
-            b's' => self.pop_many(2).and_then(|items| self.extend(&items)), // SETITEM
-            b'e' | b'u' => self.pop_to_mark().and_then(|items| self.extend(&items)), // their plurals
-            b'(' => {
-                self.marks.push(self.stack.len()); // MARK
+            PROTO => self.take(1).map(drop),
+            FRAME => self.take(8).map(drop),
+            BUILD => self.pop().map(drop),
+            BINPUT => self.unsigned(1).and_then(|key| self.remember(key)),
+            LONG_BINPUT => self.unsigned(4).and_then(|key| self.remember(key)),
+            MEMOIZE => self.remember(self.memo.len()),
+            APPEND => self.pop_many(1).and_then(|items| self.extend(&items)),
+            SETITEM => self.pop_many(2).and_then(|items| self.extend(&items)),
+            APPENDS | SETITEMS => self.pop_to_mark().and_then(|items| self.extend(&items)),
+            MARK => {
+                self.marks.push(self.stack.len());
                 Ok(())
             }
-            _ => {
-                bail!("it is no dictionary of tensors from torch.save (pickle opcode {code:#04x})")
-            }
+            _ => bail!("it is no dictionary of tensors (pickle opcode {code:#04x})"),
         }
     }
 

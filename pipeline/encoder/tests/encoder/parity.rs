@@ -138,7 +138,7 @@ fn bf16_stays_close_to_f32() {
 
 #[test]
 fn exports_load_in_transformers_with_the_same_outputs_and_tokens() {
-    let (sentences, text) = (examples(0).mlm, "the patient has pain");
+    let (sentences, text) = (examples(0).mlm, "The patient has pain");
     let exports: Vec<_> = (tiny_models().into_iter().chain([tiny("headless"), tiny("older")]))
         .map(|base| trained(training(base)).1)
         .collect();

@@ -93,6 +93,11 @@ fn a_folder_without_a_usable_vocabulary_is_refused() {
         fs::write(folder.path().join(file), &whole[..100_000]).unwrap();
         assert_refused(Tokenizer::load(folder.path()), &[file, "again"]);
     }
+    let folder = copy_of(tiny("xlm-roberta"), &["tokenizer.json"]);
+    let without_map = json!({ "type": "Precompiled", "precompiled_charsmap": null });
+    let normalizer = json!({ "type": "Sequence", "normalizers": [without_map] });
+    set_key(&folder.path().join("tokenizer.json"), "normalizer", normalizer);
+    assert_refused(Tokenizer::load(folder.path()), &["tokenizer.json", "precompiled_charsmap"]);
 }
 
 #[test]

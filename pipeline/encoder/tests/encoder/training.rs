@@ -208,4 +208,8 @@ fn inputs_that_do_not_fit_are_refused() {
     refused(|_, examples| examples.spans[0].concept = 7, "not among the 7 anchors");
     refused(|_, examples| examples.spans[0].token_ids[0] = TINY_VOCABULARY, "vocabulary");
     refused(|_, examples| examples.mlm[0].clear(), "no tokens");
+
+    let base = copy_of(tiny("bert"), &["config.json", "tokenizer.json", "model.safetensors"]);
+    let in_place = train(training(base.path()), Source(|n| Ok(examples(n))), base.path(), |_| ());
+    assert_refused(in_place, &["would replace its base"]);
 }
