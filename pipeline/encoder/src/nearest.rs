@@ -5,7 +5,7 @@ use tch::{Kind, Tensor};
 
 use crate::compute::{Compute, download};
 use crate::embeddings::Embeddings;
-use crate::model::unit_rows;
+use crate::model::row_lengths;
 
 /// Queries that are compared with one tile of the index in one product.
 const QUERIES_AT_ONCE: usize = 1024;
@@ -75,5 +75,9 @@ fn unit_tiles(
         "an embedding is not finite. Check the weights of the model that made it."
     );
     let tiles = values.chunks(tile_rows * width);
-    Ok(tiles.map(move |tile| unit_rows(&compute.upload(tile).view([-1, *width as i64]))))
+    Ok(tiles.map(move |tile| {
+        let mut tile = compute.upload(tile).view([-1, *width as i64]);
+        tile /= row_lengths(&tile);
+        tile
+    }))
 }

@@ -2,17 +2,8 @@
 
 mod cuda;
 mod fused_adamw;
+mod memory;
 
 pub use cuda::{Gpu, find_gpu};
 pub use fused_adamw::FusedAdamW;
-
-/// Makes malloc keep the memory that libtorch frees. Otherwise each large tensor is a new mapping,
-/// and every step pays for the same page faults again.
-pub fn keep_freed_memory() {
-    #[cfg(target_env = "gnu")]
-    // SAFETY: `mallopt` takes the allocator's lock, and only changes its thresholds.
-    unsafe {
-        libc::mallopt(libc::M_MMAP_THRESHOLD, 32 << 20);
-        libc::mallopt(libc::M_TRIM_THRESHOLD, i32::MAX);
-    }
-}
+pub use memory::keep_freed_memory;

@@ -61,7 +61,7 @@ pub fn activate(activation: Activation, input: &Tensor) -> Tensor {
     }
 }
 
-/// Scales each row to length 1, so that products are cosines. A row of zeros stays so.
-pub fn unit_rows(rows: &Tensor) -> Tensor {
-    rows / rows.norm_scalaropt_dim(2, [1], true).clamp_min(1e-12)
+/// What to divide rows by, so that their products are cosines: `[rows, 1]`, and never 0.
+pub fn row_lengths(rows: &Tensor) -> Tensor {
+    rows.norm_scalaropt_dim(2, [1], true).clamp_min(1e-12)
 }

@@ -17,7 +17,7 @@ mod parameters;
 
 pub use bert::Bert;
 pub use dropout::Dropout;
-pub use layers::unit_rows;
+pub use layers::row_lengths;
 pub use layout::{Group, Layout};
 pub use mlm_head::MlmHead;
 pub use parameters::{Gradients, Parameters};

@@ -13,7 +13,7 @@ use tch::{Reduction, Tensor};
 
 use super::examples::Targets;
 use crate::compute::Compute;
-use crate::model::unit_rows;
+use crate::model::row_lengths;
 
 /// The distinct concepts of one step.
 #[derive(Default)]
@@ -61,7 +61,7 @@ impl StepConcepts {
     pub fn upload(&self, temperature: f64, compute: Compute) -> Option<ContrastiveLoss> {
         let matrix = |values| compute.upload(values).view([self.concepts.len() as i64, -1]);
         (!self.concepts.is_empty()).then(|| ContrastiveLoss {
-            anchors: unit_rows(&matrix(&self.anchors)),
+            anchors: matrix(&self.anchors),
             log_weights: matrix(&self.log_weights),
             temperature,
         })
@@ -72,7 +72,8 @@ impl ContrastiveLoss {
     /// The loss, summed over spans.
     // spans: [n, hidden], positives: [n], indexes among the step's concepts
     pub fn sum(&self, spans: &Tensor, positives: &Tensor) -> Tensor {
-        let cosines = unit_rows(spans).mm(&self.anchors.tr());
+        let lengths = row_lengths(spans) * row_lengths(&self.anchors).tr();
+        let cosines = spans.mm(&self.anchors.tr()) / lengths;
         let logits = cosines / self.temperature + self.log_weights.index_select(0, positives);
         logits.cross_entropy_loss::<Tensor>(positives, None, Reduction::Sum, -100, 0.0)
     }

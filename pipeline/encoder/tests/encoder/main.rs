@@ -2,6 +2,7 @@
 
 mod embedding;
 mod fixtures;
+mod libtorch;
 mod model_files;
 mod parity;
 mod reference;

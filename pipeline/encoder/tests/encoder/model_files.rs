@@ -1,9 +1,8 @@
 //! Model folders as they occur in the wild, and damaged ones.
 
 use std::fs;
-use std::process::Command;
 
-use ontobert_encoder::{Compute, Config, DeviceChoice, Encoder, Precision};
+use ontobert_encoder::{Config, Encoder, Precision};
 use serde_json::json;
 
 use crate::fixtures::*;
@@ -89,20 +88,4 @@ fn roberta_with_514_positions_takes_512_tokens() {
     config.check_length(512).unwrap();
     assert_refused(config.check_length(514), &["at most 512 tokens"]);
     assert_eq!(Config::load(&REAL_BERT).unwrap().max_tokens(), 512);
-}
-
-#[test]
-fn asking_for_cuda_never_gives_the_cpu() {
-    assert_eq!(cpu(Precision::Bf16).to_string(), "CPU, bf16");
-    match Compute::new(DeviceChoice::Cuda, Precision::F32, 1) {
-        Ok(compute) => assert_eq!(compute.to_string(), "CUDA, f32"),
-        refused => assert_refused(refused, &["CUDA was asked for"]),
-    }
-}
-
-#[test]
-fn a_binary_starts_without_a_library_path() {
-    let mut this_binary = Command::new(std::env::current_exe().unwrap());
-    let output = this_binary.arg("--list").env_remove("LD_LIBRARY_PATH").output().unwrap();
-    assert!(output.status.success(), "{}", String::from_utf8_lossy(&output.stderr));
 }
