@@ -2,16 +2,20 @@
 
 use anyhow::{Context, Result};
 use ontobert::reading;
-use ontobert_encoder::{Config, Pooling};
+use ontobert_encoder::{Config, Pooling, Tokenizer};
 use ontobert_formats::{Counts, corpus};
 use ontobert_runtime::recipe::Recipe;
 use ontobert_runtime::{Model, Plan, RunArgs, Step};
 
 pub fn run(args: &RunArgs, goals: &[String]) -> Result<()> {
     let plan = Plan::new(args, goals)?;
+    let mut encoders = Vec::new();
     for (step, recipe) in plan.jobs() {
-        check(step, recipe)?;
+        check(step, recipe, &mut encoders)?;
     }
+    encoders.sort_by(|a, b| a.name.cmp(&b.name));
+    encoders.dedup_by(|a, b| a.name == b.name);
+    encoders.iter().try_for_each(check_encoder)?;
     let program = std::env::current_exe()?;
     plan.write(program.parent().context("ontobert lies in no folder")?)?;
     match plan.labels().as_slice() {
@@ -21,7 +25,8 @@ pub fn run(args: &RunArgs, goals: &[String]) -> Result<()> {
     Ok(())
 }
 
-fn check(step: Step, recipe: &Recipe) -> Result<()> {
+/// Adds the encoders that the step opens, which are checked once each.
+fn check(step: Step, recipe: &Recipe, encoders: &mut Vec<Model>) -> Result<()> {
     match step {
         Step::Ingest => {
             let options = reading::corpus_options(recipe);
@@ -37,15 +42,15 @@ fn check(step: Step, recipe: &Recipe) -> Result<()> {
         }
         Step::Matches => {
             if let Some(model) = recipe.linker() {
-                check_encoder(&model)?;
                 Pooling::of_folder(&model.folder()?)?;
+                encoders.push(model);
             }
         }
         Step::Tokenize => {
             ontobert_compute::max_tokens(recipe)?;
         }
-        Step::Anchors | Step::Train => check_encoder(&recipe.base()?)?,
-        Step::Evaluate => recipe.baselines().iter().try_for_each(check_encoder)?,
+        Step::Anchors | Step::Train => encoders.push(recipe.base()?),
+        Step::Evaluate => encoders.extend(recipe.baselines()),
         _ => {}
     }
     Ok(())
@@ -53,5 +58,6 @@ fn check(step: Step, recipe: &Recipe) -> Result<()> {
 
 fn check_encoder(model: &Model) -> Result<()> {
     Config::load(&model.folder()?)?;
+    Tokenizer::load(&model.folder()?)?;
     model.check_weights()
 }

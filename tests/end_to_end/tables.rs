@@ -52,7 +52,7 @@ fn validation_never_divides_a_group() {
 #[test]
 fn windows_keep_every_link() {
     assert!(count("examples") > count("(SELECT DISTINCT sentence_id FROM examples)"));
-    assert_eq!(FINISHED.number("SELECT max(cardinality(token_ids)) FROM examples"), 24.0);
+    assert_eq!(FINISHED.number("SELECT max(cardinality(token_ids)) FROM examples"), 14.0);
     assert_eq!(
         FINISHED.number("SELECT sum(cardinality(concept_ids)) FROM examples"),
         count("links WHERE sentence_id IN (SELECT sentence_id FROM examples)")

@@ -105,8 +105,11 @@ impl<'a> Tree<'a> {
         self.sentence.heads[token].index()
     }
 
+    /// A subject or object is a noun, also where the tagger made an adverb of it.
     fn is_noun(&self, token: usize) -> bool {
+        let nominal = matches!(self.label(token), "nsubj" | "nsubj:pass" | "obj" | "dobj");
         matches!(self.tag(token), "NOUN" | "PROPN")
+            || nominal && matches!(self.tag(token), "ADV" | "SYM" | "X")
     }
 
     /// `ALS` or `ALL` in running text is a name, though it spells a stop word.
@@ -126,8 +129,8 @@ impl<'a> Tree<'a> {
         for token in 0..self.words.len() {
             let alone = token..token + 1;
             match self.tag(token) {
-                "NOUN" => found.push((alone, Rule::Noun)),
                 "PROPN" => found.push((alone, Rule::ProperNoun)),
+                _ if self.is_noun(token) => found.push((alone, Rule::Noun)),
                 "ADJ" if !self.modifies_noun(token) => found.push((alone, Rule::Adjective)),
                 // Taggers take `ALS` for the conjunction.
                 "ADP" | "ADV" | "CCONJ" | "SCONJ" | "SYM" | "X" if self.is_acronym(token) => {
@@ -295,6 +298,12 @@ mod tests {
     fn a_stop_word_in_capitals_is_a_span() {
         assert_eq!(texts("nl", "met/ADP/1/case ALS/SCONJ/1/ROOT", &[]), ["ALS"]);
         assert!(texts("nl", "met/ADP/1/case als/NOUN/1/ROOT", &[]).is_empty());
+    }
+
+    #[test]
+    fn an_object_is_a_noun_whatever_the_tagger_says() {
+        let tree = "heeft/AUX/0/ROOT gisteren/ADV/0/obl koorts/ADV/0/obj";
+        assert_eq!(texts("nl", tree, &[]), ["koorts"]);
     }
 
     #[test]
