@@ -5,6 +5,10 @@ RECIPE ?= data/sample.toml
 OUT ?= out
 STAGES := ontology ingest parse spans link-exact link-embed distance tokenize anchors train evaluate
 
+# libtorch's idle threads spin for milliseconds by default. Beside one other busy process that
+# makes training 1.7 times as slow, and on an idle machine it gains nothing measurable.
+export GOMP_SPINCOUNT ?= 1000
+
 quote = '$(subst ','\'',$(1))'
 
 .PHONY: all graph $(STAGES)

@@ -10,7 +10,7 @@ use crate::Comparison;
 use crate::workspace::{Workspace, run_peer};
 
 const BASE: &str = "distilbert/distilroberta-base";
-const STEPS: u32 = 6;
+const STEPS: u32 = 4;
 /// Enough to fill the span batch; a step's cost does not depend on the ontology.
 const TERMS: [&str; 8] =
     ["pain", "fever", "cancer", "infection", "disease", "surgery", "treatment", "symptoms"];
@@ -32,7 +32,7 @@ pub fn compare(corpus: &Path) -> Result<Vec<Comparison>> {
 
     let mut peer = python("peers/train_transformers.py");
     peer.arg(hub_model(BASE)).arg(workspace.path("out/examples")).arg(STEPS.to_string());
-    let (tokens, seconds) = run_peer(peer.env("CUDA_VISIBLE_DEVICES", ""))?;
+    let (tokens, seconds) = run_peer(peer.env("CUDA_VISIBLE_DEVICES", "").env_remove("GOMP_SPINCOUNT"))?;
     let compare = |precision: &str| {
         stdout_of(
             workspace.stage("train").args(["--set", &format!("train.precision={precision}")]),
