@@ -41,7 +41,7 @@ PARSERS := spacy/nl_core_news_md spacy/en_core_web_md spacy/sv_core_news_md
 .PHONY: help build test lint bench docs clean venv libtorch python-tools parsers
 
 help:
-	@echo 'make all      run every stage that is out of date, and print the scores'
+	@echo 'make all      run every stage that is out of date, and print new scores'
 	@echo 'make STAGE    run up to one stage:'
 	@echo '              $(STAGES)'
 	@echo '  RECIPE=FILE       the recipe (now $(RECIPE))'

@@ -10,8 +10,9 @@ const INTRODUCTION: &str = "\
 <!-- Generated from schemas/src/tables.rs by `make docs`. -->
 
 A table is a folder of zstd Parquet parts, `OUT/links/*.parquet`, which DuckDB, Polars and pandas
-read as it is. Each part's footer holds `ontobert.table`, `ontobert.version`, `ontobert.fingerprint`
-and `ontobert.counts`. A stage refuses a version that it does not know.
+read as it is. Each part's footer holds `ontobert.table`, `ontobert.version`, `ontobert.counts`, and
+hashes of what it was made from (`ontobert.fingerprint`) and of its rows (`ontobert.content`).
+A stage refuses a version that it does not know.
 
 Offsets count Unicode code points from 0, and the end is exclusive. A type with `?` can be null.
 ";

@@ -25,11 +25,18 @@ const COLUMNS: [(&str, &str, usize); 9] = [
 pub fn print(run: &Run) -> Result<()> {
     let mut metrics = Vec::new();
     for model in run.models() {
-        for part in run.parts(&model, &Metric::TABLE)? {
+        let parts = run.parts(&model, &Metric::TABLE)?;
+        if !parts.is_empty() && run.is_outdated(&model, &Metric::TABLE) {
+            eprintln!(
+                "The scores of {model} are left out as outdated. `make evaluate` renews them."
+            );
+            continue;
+        }
+        for part in parts {
             metrics.extend(part.read::<Metric>()?);
         }
     }
-    ensure!(!metrics.is_empty(), "this run has no scores. Run `make evaluate` first.");
+    ensure!(!metrics.is_empty(), "this run has no current scores. Run `make evaluate` first.");
     let mut out = std::io::stdout().lock();
     for split in distinct(metrics.iter().map(|metric| &*metric.split)) {
         let scores: Vec<_> = metrics.iter().filter(|metric| metric.split == split).collect();

@@ -52,13 +52,22 @@ impl Ontology {
         if !job.recipe.has_ontology() {
             return Ok(Self::default());
         }
-        let (concepts, retired) = (job.input::<Concept>()?, job.input::<Retired>()?.read_all()?);
+        let (concepts, retired) = (job.input::<Concept>()?, job.input::<Retired>()?);
+        let terms = job.input::<Term>()?;
         let named = |concept: Concept| (concept.concept_id, concept.preferred_term);
         Ok(Self {
             preferred_terms: concepts.read_all()?.into_iter().map(named).collect(),
-            replacements: retired.into_iter().map(|r| (r.retired_id, r.concept_id)).collect(),
-            terms: job.input::<Term>()?.read_all()?,
-            fingerprint: Some(concepts.fingerprint()),
+            replacements: retired
+                .read_all()?
+                .into_iter()
+                .map(|r| (r.retired_id, r.concept_id))
+                .collect(),
+            terms: terms.read_all()?,
+            fingerprint: Some(Fingerprint::of(&[
+                concepts.content(),
+                retired.content(),
+                terms.content(),
+            ])),
         })
     }
 
@@ -98,9 +107,8 @@ impl Gold {
         let passages = Passages::open(job)?;
         let keys = BTreeSet::from_iter(all.iter().map(|m| PartKey::of_id(m.document_key)));
         let parts = passages.parts().iter().filter(|part| keys.contains(&part.key));
-        let of_passages: Vec<_> = parts.map(|part| &part.fingerprint).collect();
-        let fingerprint =
-            Fingerprint::of(&(table.fingerprint(), ontology.fingerprint, of_passages));
+        let of_passages: Vec<_> = parts.map(|part| &part.content).collect();
+        let fingerprint = Fingerprint::of(&(table.content(), ontology.fingerprint, of_passages));
         Ok(Self { sets, preferred_terms: ontology.preferred_terms, fingerprint })
     }
 }

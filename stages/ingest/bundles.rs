@@ -16,6 +16,7 @@ pub struct SourceFile {
     /// As the recipe leads to it, so that it is the same from any working directory.
     pub name: String,
     pub path: PathBuf,
+    pub bytes: u64,
 }
 
 pub fn name_of(recipe: &Recipe, written: &str, file: &Path) -> String {
@@ -41,9 +42,9 @@ pub fn find(recipe: &Recipe, counts: &mut Counts) -> Result<Vec<Vec<SourceFile>>
                 *counts.entry("files named twice and read once").or_default() += 1;
                 continue;
             }
-            let small = path.metadata().with_context(unreadable)?.len() < SMALL_FILE_BYTES;
-            let file = SourceFile { name: name_of(recipe, written, &path), path };
-            if !(many && small) {
+            let bytes = path.metadata().with_context(unreadable)?.len();
+            let file = SourceFile { name: name_of(recipe, written, &path), path, bytes };
+            if !(many && bytes < SMALL_FILE_BYTES) {
                 bundles.push(vec![file]);
                 continue;
             }

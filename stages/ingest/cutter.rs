@@ -46,33 +46,12 @@ impl<'a> Cutter<'a> {
     }
 
     fn write_part(&mut self) -> Result<()> {
-        let (key, documents) = (self.series.key(self.parts_written)?, &self.documents);
-        let fingerprint = content_fingerprint(documents);
-        if self.output.reuse(key, &fingerprint).is_none() {
-            self.output.write(key, &fingerprint, documents, &Counts::default())?;
-        }
+        // A part is made from nothing but its text, so there is no work to save by reusing one.
+        let (key, no_inputs) = (self.series.key(self.parts_written)?, Fingerprint::of(&()));
+        self.output.write(key, &no_inputs, &self.documents, &Counts::default())?;
         self.documents.clear();
         self.bytes = 0;
         self.parts_written += 1;
         Ok(())
     }
-}
-
-/// Of the rows alone, so that later stages keep this part's results when other files change.
-fn content_fingerprint(documents: &[Document]) -> Fingerprint {
-    let fields = documents.iter().map(|document| {
-        let Document { document_key, document_id, source, group_id, date, role, text, conllu } =
-            document;
-        (
-            document_key,
-            document_id,
-            source,
-            group_id,
-            date.map(|d| d.0),
-            role.as_str(),
-            text,
-            conllu,
-        )
-    });
-    Fingerprint::of(&fields.collect::<Vec<_>>())
 }

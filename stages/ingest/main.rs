@@ -8,7 +8,7 @@ use std::process::ExitCode;
 use anyhow::{Result, ensure};
 use ontobert::reading::{corpus_options, reader_counts};
 use ontobert_formats::{corpus, gold};
-use ontobert_runtime::{Counts, Job, Series, Step, TableWriter};
+use ontobert_runtime::{Counts, Job, Progress, Series, Step};
 use ontobert_schemas::{CharMap, Date, Document, Mention, Role};
 use xxhash_rust::xxh3::xxh3_64;
 
@@ -38,9 +38,10 @@ fn run(job: &Job) -> Result<()> {
     }
     job.write(&mentions)?;
 
-    let progress = job.progress(bundles.iter().map(|(files, _)| files.len() as u64).sum(), "files");
+    let files = bundles.iter().flat_map(|(files, _)| files.iter());
+    let progress = job.progress(files.map(|file| file.bytes).sum(), "bytes");
     let counts = job.for_each(&bundles, |&(files, series)| {
-        add_corpus(job, files, &output, series).inspect(|_| progress.advance(files.len() as u64))
+        add_corpus(job, files, Cutter::new(&output, series), &progress)
     })?;
     counts.iter().for_each(|counts| job.add_counts(counts));
     ensure!(
@@ -56,15 +57,19 @@ fn run(job: &Job) -> Result<()> {
 fn add_corpus(
     job: &Job,
     files: &[SourceFile],
-    output: &TableWriter<Document>,
-    series: Series,
+    mut cutter: Cutter,
+    progress: &Progress,
 ) -> Result<Counts> {
     let (mut counts, mut skipped) = (Counts::default(), ontobert_formats::Counts::new());
     counts.add("documents", 0);
-    let mut cutter = Cutter::new(output, series);
-    for SourceFile { name, path } in files {
+    for SourceFile { name, path, bytes } in files {
+        // An estimate: a file also holds other columns, and may be compressed.
+        let mut bytes_left = *bytes;
         corpus::read(path, &corpus_options(job.recipe), &mut skipped, &mut |document| {
             let corpus::Document { id, place, group, date, text, conllu } = document;
+            let read = bytes_left.min(text.len() as u64);
+            bytes_left -= read;
+            progress.advance(read);
             let by_place = || place.map_or(name.clone(), |place| format!("{name}:{place}"));
             let document_id = id.unwrap_or_else(by_place);
             let role = role(group.as_ref().unwrap_or(&document_id), job.recipe.corpus.validation);
@@ -81,6 +86,7 @@ fn add_corpus(
                 conllu,
             })
         })?;
+        progress.advance(bytes_left);
     }
     cutter.finish()?;
     counts.merge(&reader_counts(&skipped));

@@ -11,8 +11,8 @@ const IN_TRAINING_TEXT: &str = "in training text";
 pub fn run(job: &Job) -> Result<()> {
     let (exact, matches) = (job.input::<ExactLink>()?, job.input::<Match>()?);
     let accepted = accepted(&matches, job.recipe.link.threshold)?;
-    let of_matches = matches.fingerprint();
-    let depends_on = |part: &Part| Ok((&exact.part(part.key)?.fingerprint, &of_matches));
+    let of_matches = matches.content();
+    let depends_on = |part: &Part| Ok((&exact.part(part.key)?.content, &of_matches));
     let link = |part: &Part, counts: &mut Counts| {
         let mut found: Vec<_> = exact.part(part.key)?.read()?.into_iter().map(from_exact).collect();
         for Span { sentence_id, role, char_start, char_end, text, .. } in part.read()? {

@@ -43,7 +43,7 @@ pub fn run(job: &Job) -> Result<()> {
     let output = job.output::<Match>();
     for (strings, key) in strings.chunks(PART_STRINGS).zip((0..).map(PartKey)) {
         let content = Fingerprint::of_bytes(strings.iter().map(|text| text.as_bytes()));
-        let fingerprint = job.part_fingerprint(&(table.fingerprint(), content));
+        let fingerprint = job.part_fingerprint(&(table.content(), content));
         if output.reuse(key, &fingerprint).is_some() {
             progress.skip(strings.len() as u64);
             continue;

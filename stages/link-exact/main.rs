@@ -14,7 +14,7 @@ fn main() -> ExitCode {
 
 fn run(job: &Job) -> Result<()> {
     let table = job.input::<Term>()?;
-    let (terms, of_terms) = (table.read_all()?, table.fingerprint());
+    let (terms, of_terms) = (table.read_all()?, table.content());
     let index = TermIndex::new(&terms);
     let link = |part: &Part, counts: &mut Counts| {
         let (mut links, mut ambiguous, mut wrong_case) = (Vec::new(), 0, 0);

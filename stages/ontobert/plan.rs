@@ -1,9 +1,9 @@
 //! Plans a run, and finds now what would otherwise fail hours later.
 
-use anyhow::{Context, Result};
+use anyhow::{Context, Result, ensure};
 use ontobert::reading;
 use ontobert_encoder::{Config, Pooling, Tokenizer};
-use ontobert_formats::{Counts, corpus};
+use ontobert_formats::{Counts, corpus, gold};
 use ontobert_runtime::recipe::Recipe;
 use ontobert_runtime::{Model, Plan, RunArgs, Step};
 
@@ -18,6 +18,12 @@ pub fn run(args: &RunArgs, goals: &[String]) -> Result<()> {
     encoders.iter().try_for_each(check_encoder)?;
     let program = std::env::current_exe()?;
     plan.write(program.parent().context("ontobert lies in no folder")?)?;
+    for folder in plan.unused_models() {
+        eprintln!(
+            "plan: warning: {} is obsolete: its variant now shares a model",
+            folder.display()
+        );
+    }
     match plan.labels().as_slice() {
         [] => eprintln!("plan: everything is up to date"),
         jobs => eprintln!("plan: {}", jobs.join(", ")),
@@ -49,9 +55,28 @@ fn check(step: Step, recipe: &Recipe, encoders: &mut Vec<Model>) -> Result<()> {
         Step::Tokenize => {
             ontobert_compute::max_tokens(recipe)?;
         }
-        Step::Anchors | Step::Train => encoders.push(recipe.base()?),
-        Step::Evaluate => encoders.extend(recipe.baselines()),
+        Step::Anchors | Step::Train => {
+            ontobert_compute::check_device(recipe)?;
+            encoders.push(recipe.base()?);
+        }
+        Step::Evaluate => {
+            check_gold(recipe)?;
+            encoders.extend(recipe.baselines());
+        }
         _ => {}
+    }
+    Ok(())
+}
+
+fn check_gold(recipe: &Recipe) -> Result<()> {
+    for path in recipe.evaluate.mentions.iter() {
+        let documents = gold::read(&recipe.path(path), &mut Counts::new())?;
+        let mut mentions = documents.iter().flat_map(|document| &document.mentions);
+        ensure!(
+            mentions.any(|mention| recipe.has_ontology() || !mention.concept_ids.is_empty()),
+            "{path} has no mentions, or has no concept ids and no ontology to find them in. Add \
+             them, or take it out of evaluate.mentions."
+        );
     }
     Ok(())
 }

@@ -23,11 +23,10 @@ fn run(job: &Job) -> Result<()> {
     let passages = Passages::open(job)?;
     let links = job.recipe.has_ontology().then(|| job.input::<Link>()).transpose()?;
     let links_of = |part: &Part| links.as_ref().map(|links| links.part(part.key)).transpose();
-    let held_out = held_out_hashes(job, &passages)?;
+    let (held_out, corpus_parts) = survey(job, &passages)?;
     let of_held_out = Fingerprint::of(&held_out);
 
-    let depends_on =
-        |part: &Part| Ok((links_of(part)?.map(|links| &links.fingerprint), &of_held_out));
+    let depends_on = |part: &Part| Ok((links_of(part)?.map(|links| &links.content), &of_held_out));
     let tokenize = |part: &Part, counts: &mut Counts| {
         let mut links = HashMap::<_, Vec<_>>::default();
         for link in links_of(part)?.map_or(Ok(Vec::new()), Part::read::<Link>)? {
@@ -54,7 +53,7 @@ fn run(job: &Job) -> Result<()> {
         counts.add("links that have no tokens of their own or fit no window", unplaced);
         Ok(examples)
     };
-    job.map_parts(passages.parts(), passages.unit(), depends_on, tokenize)?;
+    job.map_parts(&corpus_parts, passages.unit(), depends_on, tokenize)?;
     ensure!(
         job.counted(TRAINING_EXAMPLES) > 0,
         "all text is held out or also stands in a gold set. Add text, or lower corpus.validation."
@@ -66,16 +65,21 @@ fn hash(passage: &Passage) -> u64 {
     xxh3_64(normalise(&passage.text).as_bytes())
 }
 
-/// Of validation and gold text; sorted.
-fn held_out_hashes(job: &Job, passages: &Passages) -> Result<Vec<u64>> {
+/// The sorted hashes of validation and gold text, and the parts that are not gold. Gold parts get
+/// no part of `examples`, not even an empty one, so that a new gold set alone changes no training.
+fn survey(job: &Job, passages: &Passages) -> Result<(Vec<u64>, Vec<Part>)> {
     let of_part = |part: &Part| {
         let all = passages.read(part.key)?;
-        Ok(all.iter().filter(|passage| passage.role != Role::Train).map(hash).collect::<Vec<_>>())
+        let held_out = all.iter().filter(|passage| passage.role != Role::Train).map(hash);
+        let is_corpus = all.iter().any(|passage| passage.role != Role::Gold);
+        Ok((Vec::from_iter(held_out), is_corpus.then(|| part.clone())))
     };
-    let mut hashes = job.for_each(passages.parts(), of_part)?.concat();
+    let (hashes, parts): (Vec<_>, Vec<_>) =
+        job.for_each(passages.parts(), of_part)?.into_iter().unzip();
+    let mut hashes = hashes.concat();
     hashes.sort_unstable();
     hashes.dedup();
-    Ok(hashes)
+    Ok((hashes, parts.into_iter().flatten().collect()))
 }
 
 /// Returns how many of the links found no place.

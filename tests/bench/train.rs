@@ -32,7 +32,8 @@ pub fn compare(corpus: &Path) -> Result<Vec<Comparison>> {
 
     let mut peer = python("peers/train_transformers.py");
     peer.arg(hub_model(BASE)).arg(workspace.path("out/examples")).arg(STEPS.to_string());
-    let (tokens, seconds) = run_peer(peer.env("CUDA_VISIBLE_DEVICES", "").env_remove("GOMP_SPINCOUNT"))?;
+    let (tokens, seconds) =
+        run_peer(peer.env("CUDA_VISIBLE_DEVICES", "").env_remove("GOMP_SPINCOUNT"))?;
     let compare = |precision: &str| {
         stdout_of(
             workspace.stage("train").args(["--set", &format!("train.precision={precision}")]),

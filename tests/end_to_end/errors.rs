@@ -80,3 +80,18 @@ fn bad_input_leaves_earlier_results_whole_and_quotes_no_text() {
     assert!(!outcome.log().contains("Jansen"));
     assert_eq!(project.number("SELECT count(*) FROM documents"), documents);
 }
+
+#[test]
+fn a_users_files_in_the_output_folder_are_never_replaced() {
+    let project = Project::new();
+    project.write("out/documents/a.csv", "patient_id,date,text\n,,koorts\n");
+    let as_corpus = project.stage("ingest", &["--force", "--set", "corpus.paths=out/documents"]);
+    assert_says(&as_corpus.error(), &["lies where this run writes"]);
+    assert_says(
+        &project.stage("ingest", &["--force"]).error(),
+        &["a.csv is not a part", "Move it"],
+    );
+    fs::rename(project.path("out/documents"), project.path("out/model")).unwrap();
+    assert_says(&project.make(&["train"]).error(), &["out/model was not written by this run"]);
+    assert!(project.path("out/model/a.csv").exists());
+}

@@ -2,7 +2,7 @@
 
 use std::fs;
 
-use crate::project::{LINKER, Project, assert_says};
+use crate::project::{LINKER, Outcome, Project, assert_says, program};
 
 #[test]
 fn a_second_make_runs_nothing_and_a_new_threshold_only_what_follows_it() {
@@ -104,7 +104,7 @@ fn a_lost_part_is_never_read_as_absent_rows_and_is_made_again() {
     let spans = project.number("SELECT count(*) FROM spans");
     fs::remove_file(&project.parts("spans")[0]).unwrap();
     let query = project.sql_command().arg("SELECT count(*) FROM spans").output().unwrap();
-    assert_says(&crate::project::Outcome(query).error(), &["lost or gained parts", "make spans"]);
+    assert_says(&Outcome(query).error(), &["lost or gained parts", "make spans"]);
     assert_eq!(project.make(&["spans"]).jobs(), ["spans"]);
     assert_eq!(project.number("SELECT count(*) FROM spans"), spans);
 }
@@ -119,4 +119,49 @@ fn tables_do_not_depend_on_the_number_of_threads() {
         parts.map(|part| fs::read(part).unwrap()).collect::<Vec<_>>()
     };
     assert!(tables("THREADS=1") == tables("THREADS=5"));
+}
+
+#[test]
+fn a_change_that_leaves_the_examples_alone_does_not_train_again() {
+    let project = Project::new();
+    project.make(&["all"]).succeeds();
+    project.write("corpus/README.md", "Exported in May.");
+    project.write("gold/more.txt", "Aanhoudende koorts sinds Pasen.");
+    project.write("gold/more.ann", "T1\tS 12 18\tkoorts\nN1\tReference T1 Sample:1000001\tx\n");
+    assert_says(&project.make(&["all"]).succeeds().log(), &["train: up to date", "297 mentions"]);
+}
+
+#[test]
+fn scores_of_an_earlier_model_are_not_passed_off_as_current() {
+    let project = Project::new();
+    project.make(&["all"]).succeeds();
+    project.write("out/model/README.md", "Ours.");
+    project.stage("train", &["--force", "--set", "train.micro_batch_tokens=64"]).succeeds();
+    assert_eq!(fs::read_to_string(project.path("out/model/README.md")).unwrap(), "Ours.");
+    let results = program("ontobert").args(["results", "--out"]).arg(project.path("out")).output();
+    assert_says(&Outcome(results.unwrap()).error(), &["no current scores"]);
+    assert_eq!(project.make(&["all"]).jobs(), ["evaluate"]);
+}
+
+#[test]
+fn work_on_one_variant_leaves_the_other_models_alone() {
+    let project = Project::new();
+    project.extend_recipe("[models.z]\ntrain.alpha = 1\n");
+    project.make(&["train"]).succeeds();
+    let weights = project.weights();
+    project.extend_recipe("[models.z]\ntrain.alpha = 1\n[models.a]\ntrain.alpha = 1\n");
+    assert!(project.make(&["train"]).jobs().is_empty());
+    let jobs = project.stage("train", &["--model", "z", "--set", "train.alpha=0.5"]).jobs();
+    assert_eq!(jobs, ["train@z"]);
+    assert!(project.weights() == weights);
+}
+
+#[test]
+fn a_new_file_without_spans_reaches_the_examples() {
+    let project = Project::new();
+    project.make(&["tokenize"]).succeeds();
+    let examples = project.number("SELECT count(*) FROM examples");
+    project.write("corpus/a.csv", "patient_id,date,text\n,,Hij komt niet.\n");
+    project.make(&["tokenize"]).succeeds();
+    assert_eq!(project.number("SELECT count(*) FROM examples"), examples + 1.0);
 }

@@ -83,3 +83,13 @@ fn a_gold_set_without_concepts_gets_them_by_exact_match_and_says_so() {
     assert_says(&outcome.printed(), &["by exact match"]);
     assert_says(&outcome.log(), &["2 mentions, 1 left out"]);
 }
+
+#[test]
+fn telegraphic_lines_link_in_any_case() {
+    let lines = "Koorts\nkoorts\nKOORTS\nPijn op de borst\nALS DE PIJN TOENEEMT\n";
+    let project = project_with("a.txt", lines, "language = 'nl'\ncorpus.unit = 'line'");
+    project.make(&["link-embed"]).succeeds();
+    let concepts =
+        project.rows("SELECT concept_id FROM links WHERE concept_id <> 'pain' ORDER BY 1");
+    assert_eq!(concepts, ["chest", "fever", "fever", "fever"]);
+}

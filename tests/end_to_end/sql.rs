@@ -51,9 +51,12 @@ fn statements_come_from_standard_input() {
 
 #[test]
 fn a_wrong_query_is_a_one_line_error() {
-    for (query, says) in
-        [("SELECT * FROM link", "link"), ("SELEC 1", "SELEC"), ("SELECT x FROM is_a", "x")]
-    {
+    for (query, says) in [
+        ("SELECT * FROM link", "link"),
+        ("SELEC 1", "SELEC"),
+        ("INSERT INTO is_a VALUES ('a', 'b')", "Insert into not implemented"),
+        ("SELECT x FROM is_a", "x"),
+    ] {
         assert_says(&Outcome(FINISHED.sql_command().arg(query).output().unwrap()).error(), &[says]);
     }
 }

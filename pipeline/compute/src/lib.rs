@@ -21,6 +21,14 @@ pub fn exact_compute(job: &Job) -> Result<encoder::Compute> {
     compute(job, encoder::Precision::F32)
 }
 
+/// Fails where the recipe asks for a GPU and there is none.
+pub fn check_device(recipe: &Recipe) -> Result<()> {
+    if matches!(recipe.general.device, Device::Cuda) {
+        encoder::Compute::new(encoder::DeviceChoice::Cuda, encoder::Precision::F32, 0)?;
+    }
+    Ok(())
+}
+
 fn compute(job: &Job, precision: encoder::Precision) -> Result<encoder::Compute> {
     let device = match job.recipe.general.device {
         Device::Auto => encoder::DeviceChoice::Auto,

@@ -48,7 +48,7 @@ impl Compute {
     pub fn new(device: DeviceChoice, precision: Precision, threads: usize) -> Result<Self> {
         let (device, has_bf16) = match (device, libtorch::find_gpu()) {
             (DeviceChoice::Cuda, Err(cause)) => bail!(
-                "CUDA was asked for, but {cause}. Build with `make CUDA=1` and run on a machine \
+                "CUDA was asked for, but {cause}. Build with `make build CUDA=1` and run on a machine \
                  with a GPU, or choose the CPU."
             ),
             (DeviceChoice::Cpu, _) | (DeviceChoice::Auto, Err(_)) => (Device::Cpu, cpu_has_bf16()),

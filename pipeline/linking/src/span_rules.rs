@@ -65,7 +65,7 @@ impl SpanRules {
 
     fn has_content(&self, tree: &Tree, token: usize) -> bool {
         let word = tree.words[token];
-        !matches!(tree.tag(token), "PRON" | "DET")
+        (tree.is_noun(token) || !matches!(tree.tag(token), "PRON" | "DET"))
             && word.chars().any(char::is_alphabetic)
             && (tree.is_acronym(token) || !self.stop_words.contains(&normalise(word)))
     }
@@ -76,6 +76,10 @@ struct Tree<'a> {
     words: Vec<&'a str>,
     /// No walk along the sentence goes further, so that time is linear in its length.
     reach: usize,
+    /// It has no verb, or only one word.
+    verbless: bool,
+    /// Several words, all in capitals, so that capitals say nothing.
+    in_capitals: bool,
 }
 
 impl<'a> Tree<'a> {
@@ -90,7 +94,11 @@ impl<'a> Tree<'a> {
                 && chunk_ends.iter().all(|end| end.index() <= words.len()),
             "its lists disagree"
         );
-        Ok(Self { sentence, words, reach })
+        let several =
+            words.iter().filter(|word| word.contains(char::is_alphabetic)).nth(1).is_some();
+        let verbless = !several || !tags.iter().any(|tag| tag == "VERB" || tag == "AUX");
+        let in_capitals = several && !sentence.text.contains(char::is_lowercase);
+        Ok(Self { sentence, words, reach, verbless, in_capitals })
     }
 
     fn tag(&self, token: usize) -> &str {
@@ -105,17 +113,23 @@ impl<'a> Tree<'a> {
         self.sentence.heads[token].index()
     }
 
-    /// A subject or object is a noun, also where the tagger made an adverb of it.
+    /// Taggers learn from prose, and make anything of `Koorts` in a telegraphic note. So a subject,
+    /// an object and the head of a sentence without a verb are nouns too.
     fn is_noun(&self, token: usize) -> bool {
         let nominal = matches!(self.label(token), "nsubj" | "nsubj:pass" | "obj" | "dobj");
-        matches!(self.tag(token), "NOUN" | "PROPN")
-            || nominal && matches!(self.tag(token), "ADV" | "SYM" | "X")
+        let heads_fragment = self.head(token) == token && self.verbless;
+        match self.tag(token) {
+            "NOUN" | "PROPN" => true,
+            "ADV" | "INTJ" | "SYM" | "X" => nominal || heads_fragment,
+            "ADP" | "DET" | "VERB" => heads_fragment,
+            _ => false,
+        }
     }
 
     /// `ALS` or `ALL` in running text is a name, though it spells a stop word.
     fn is_acronym(&self, token: usize) -> bool {
         let word = self.words[token];
-        word.chars().count() > 1 && word.chars().all(char::is_uppercase)
+        !self.in_capitals && word.chars().count() > 1 && word.chars().all(char::is_uppercase)
     }
 
     fn candidates(&self) -> Vec<(Range<usize>, Rule)> {
@@ -298,12 +312,26 @@ mod tests {
     fn a_stop_word_in_capitals_is_a_span() {
         assert_eq!(texts("nl", "met/ADP/1/case ALS/SCONJ/1/ROOT", &[]), ["ALS"]);
         assert!(texts("nl", "met/ADP/1/case als/NOUN/1/ROOT", &[]).is_empty());
+        assert_eq!(
+            texts("nl", "ALS/SCONJ/2/mark PIJN/NOUN/2/nsubj BLIJFT/VERB/2/ROOT", &[]),
+            ["PIJN"]
+        );
     }
 
     #[test]
     fn an_object_is_a_noun_whatever_the_tagger_says() {
         let tree = "heeft/AUX/0/ROOT gisteren/ADV/0/obl koorts/ADV/0/obj";
         assert_eq!(texts("nl", tree, &[]), ["koorts"]);
+    }
+
+    #[test]
+    fn the_head_of_a_fragment_is_a_noun() {
+        assert_eq!(texts("nl", "Hoest/VERB/0/ROOT ./PUNCT/0/punct", &[]), ["Hoest"]);
+        assert_eq!(
+            texts("nl", "Pijn/DET/0/ROOT op/ADP/2/case borst/NOUN/0/nmod", &[]),
+            ["Pijn", "Pijn op borst", "borst"]
+        );
+        assert!(texts("nl", "Hij/PRON/1/nsubj hoest/VERB/1/ROOT", &[]).is_empty());
     }
 
     #[test]

@@ -9,8 +9,10 @@ use std::time::Instant;
 use anyhow::{Context, Result};
 use clap::{Args, CommandFactory, FromArgMatches, Parser};
 
-use crate::graph::{Expected, Graph, JobId, job_fingerprint};
+use crate::freshness::{Freshness, job_fingerprint};
+use crate::graph::{Graph, JobId};
 use crate::recipe::{DEFAULT_MODEL, Recipe};
+use crate::run::Contents;
 use crate::sources::{Download, Sources};
 use crate::{Job, Run, Step, store};
 
@@ -50,7 +52,7 @@ struct StageArgs {
     /// Does all the work again, also where the results are up to date
     #[arg(long)]
     force: bool,
-    /// Runs one step of a stage that has several
+    /// Runs one step of a plan
     #[arg(long, hide = true)]
     step: Option<String>,
 }
@@ -69,15 +71,26 @@ pub fn stage_then(
 ) -> ExitCode {
     let program = format!("ontobert-{}", steps[0].stage());
     let matches = StageArgs::command().name(&program).about(about).get_matches();
-    let args = StageArgs::from_arg_matches(&matches).unwrap_or_else(|error| error.exit());
+    let mut args = StageArgs::from_arg_matches(&matches).unwrap_or_else(|error| error.exit());
+    let by_hand = args.step.is_none();
+    if by_hand && args.model != DEFAULT_MODEL {
+        // Were the other models changed too, the variant could come to share, and replace, their jobs.
+        for pair in args.run.set.iter_mut().filter(|pair| !pair.starts_with("models.")) {
+            *pair = format!("models.{}.{pair}", args.model);
+        }
+    }
     let outcome = args.run.open().and_then(|(graph, run)| {
         let model = graph.model(&args.model)?;
         for &step in steps.iter().filter(|s| args.step.as_ref().is_none_or(|only| only == s.name()))
         {
             run_job(&graph, &run, graph.job(step, model), args.force, &work)?;
         }
-        // Under Make, which names the step, results are shown once, after all jobs.
-        if args.step.is_none() { show(&run) } else { Ok(()) }
+        // A plan has stored the layout already, and shows the results after its last job.
+        if by_hand {
+            run.amend_layout(&args.model, graph.layout())?;
+            show(&run)?;
+        }
+        Ok(())
     });
     exit_code(&program, outcome)
 }
@@ -102,8 +115,8 @@ fn run_job(
 ) -> Result<()> {
     let (recipe, label) = (&graph.recipes[id.owner], graph.label(id));
     let mut sources = Sources::new(run);
-    let mut inputs = Vec::new();
-    let mut expected = Expected::new(graph, &mut sources, Download::Never);
+    let mut inputs = Contents::new();
+    let mut freshness = Freshness::new(graph, run, &mut sources, Download::Never);
     for input in graph.inputs(id) {
         let (owner, stage) = (&graph.recipes[input.owner].name, input.step.stage());
         let record = run.finished(owner, input.step)?.with_context(|| {
@@ -114,13 +127,13 @@ fn run_job(
             )
         })?;
         // Where the sources of earlier stages are not on this machine, there is no telling.
-        if expected.fingerprint(input).is_ok_and(|expected| expected != record.fingerprint) {
+        if freshness.is_stale(input).unwrap_or(false) {
             eprintln!(
                 "{label}: warning: the output of {stage} is stale: it was made from other files or \
                  settings. `make {stage}` renews it."
             );
         }
-        inputs.push(record.fingerprint);
+        inputs.insert(input.step.name().to_owned(), record.content);
     }
     let basis = graph.basis(id, &mut sources, Download::Allowed)?;
     let fingerprint = job_fingerprint(&basis, &inputs);
@@ -128,16 +141,17 @@ fn run_job(
     let lock = run.staging(&recipe.name).join(format!("{}.lock", id.step.name()));
     let _lock = store::lock(&lock, || eprintln!("{label}: waiting for another call of this job"))?;
     sources.save()?;
-    run.save_layout(&graph.layout())?;
-    let earlier = if force { None } else { run.finished(&recipe.name, id.step)? };
-    if let Some(record) = earlier.filter(|record| record.fingerprint == fingerprint) {
+    let earlier = run.finished(&recipe.name, id.step)?.filter(|_| !force);
+    if let Some(record) = earlier.filter(|record| record.fingerprint.as_ref() == Some(&fingerprint))
+    {
         eprintln!("{label}: up to date, with {}", record.counts);
         return Ok(());
     }
 
     let started = Instant::now();
     let (staged, counts) = Default::default();
-    let job = Job { recipe, id, graph, run, basis, fingerprint, force, staged, counts };
+    let job = Job { recipe, id, graph, run, basis, inputs, fingerprint, force, staged, counts };
+    job.check_model_folder()?;
     work(&job)?;
     let record = job.commit(started.elapsed().as_secs_f64())?;
     eprintln!("{label}: {} in {:.1} s", record.counts, record.seconds);

@@ -96,33 +96,3 @@ fn identity(step: Step, recipe: &Recipe) -> Fingerprint {
     let inputs: Vec<_> = inputs.map(|input| identity(input, recipe)).collect();
     Fingerprint::of(&json!([step.name(), step.settings(recipe), written, inputs]))
 }
-
-/// The fingerprints that jobs have once everything follows the recipe.
-pub(crate) struct Expected<'a> {
-    graph: &'a Graph,
-    sources: &'a mut Sources,
-    download: Download,
-    known: Vec<(JobId, Fingerprint)>,
-}
-
-impl<'a> Expected<'a> {
-    pub fn new(graph: &'a Graph, sources: &'a mut Sources, download: Download) -> Self {
-        Self { graph, sources, download, known: Vec::new() }
-    }
-
-    pub fn fingerprint(&mut self, job: JobId) -> Result<Fingerprint> {
-        if let Some((_, fingerprint)) = self.known.iter().find(|(known, _)| *known == job) {
-            return Ok(fingerprint.clone());
-        }
-        let inputs = self.graph.inputs(job).into_iter().map(|input| self.fingerprint(input));
-        let inputs = inputs.collect::<Result<Vec<_>>>()?;
-        let basis = self.graph.basis(job, self.sources, self.download)?;
-        let fingerprint = job_fingerprint(&basis, &inputs);
-        self.known.push((job, fingerprint.clone()));
-        Ok(fingerprint)
-    }
-}
-
-pub(crate) fn job_fingerprint(basis: &Fingerprint, inputs: &[Fingerprint]) -> Fingerprint {
-    Fingerprint::of(&(basis, inputs))
-}

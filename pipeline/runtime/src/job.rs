@@ -12,7 +12,7 @@ use serde::Serialize;
 
 use crate::graph::{Graph, JobId};
 use crate::recipe::Recipe;
-use crate::run::{MODEL_FOLDER, Record};
+use crate::run::{CHECKPOINT_FOLDER, Contents, MODEL_FOLDER};
 use crate::store::{self, Staged};
 use crate::{Counts, Fingerprint, Part, PartKey, Progress, Run, Step, Table, TableWriter};
 
@@ -23,6 +23,7 @@ pub struct Job<'a> {
     pub(crate) run: &'a Run,
     /// The fingerprint of the settings and sources alone.
     pub(crate) basis: Fingerprint,
+    pub(crate) inputs: Contents,
     pub(crate) fingerprint: Fingerprint,
     /// Whether to ignore the parts and checkpoints of earlier calls.
     pub(crate) force: bool,
@@ -103,7 +104,7 @@ impl Job<'_> {
         let output = self.output::<T>();
         let progress = self.progress(sources.iter().map(|part| part.rows).sum(), unit);
         let counts = self.for_each(sources, |source| {
-            let fingerprint = self.part_fingerprint(&(&source.fingerprint, depends_on(source)?));
+            let fingerprint = self.part_fingerprint(&(&source.content, depends_on(source)?));
             if let Some(Part { mut counts, .. }) = output.reuse(source.key, &fingerprint) {
                 progress.skip(source.rows);
                 counts.add("parts unchanged", 1);
@@ -146,12 +147,12 @@ impl Job<'_> {
         std::mem::take(&mut *locked(&results)).into_values().collect()
     }
 
-    fn staged_model(&self) -> PathBuf {
+    pub(crate) fn staged_model(&self) -> PathBuf {
         self.run.staging(&self.recipe.name).join(MODEL_FOLDER)
     }
 
     fn checkpoint_folder(&self) -> PathBuf {
-        self.run.home(&self.recipe.name).join("checkpoints")
+        self.run.home(&self.recipe.name).join(CHECKPOINT_FOLDER)
     }
 
     /// An empty folder that becomes the run's model.
@@ -198,31 +199,11 @@ impl Job<'_> {
         eprintln!("{}: {text}", self.graph.label(self.id));
     }
 
-    /// Moves the outputs into place, and then records the job as done.
-    pub(crate) fn commit(&self, seconds: f64) -> Result<Record> {
-        let mut folders = Vec::new();
-        for staged in locked(&self.staged).iter() {
-            staged.tidy()?;
-            folders.push((staged.table.name, staged.folder.clone()));
-        }
-        if self.id.step == Step::Train {
-            folders.push((MODEL_FOLDER, self.staged_model()));
-        }
-        let record_file = self.run.record_file(&self.recipe.name, self.id.step);
-        fs::remove_file(&record_file).ok();
-        let mut outputs = BTreeMap::new();
-        for (name, folder) in folders {
-            outputs.insert(name.to_owned(), store::file_names(&folder));
-            store::replace_folder(&folder, &self.run.home(&self.recipe.name).join(name))?;
-        }
-        let record = Record {
-            fingerprint: self.fingerprint.clone(),
-            ontobert: env!("CARGO_PKG_VERSION").to_owned(),
-            seconds,
-            counts: locked(&self.counts).clone(),
-            outputs,
-        };
-        store::write_json(&record_file, &record)?;
-        Ok(record)
+    pub(crate) fn staged_tables(&self) -> Vec<Arc<Staged>> {
+        locked(&self.staged).clone()
+    }
+
+    pub(crate) fn counts(&self) -> Counts {
+        locked(&self.counts).clone()
     }
 }

@@ -1,9 +1,12 @@
 //! What every stage shares: the recipe, the job graph, the table store and the frame of `main`.
 //! Only this crate knows where a run's files lie.
 
+mod commit;
 mod counts;
+mod download;
 mod fingerprint;
 mod frame;
+mod freshness;
 mod graph;
 mod job;
 mod models;

@@ -1,16 +1,15 @@
 //! Finds the models that a recipe names, and downloads those that are Hugging Face ids.
 
+use std::env;
 use std::path::{Path, PathBuf};
-use std::process::Command;
-use std::{env, fs};
 
-use anyhow::{Context, Result, anyhow, bail, ensure};
-use hf_hub::api::sync::ApiBuilder;
+use anyhow::{Result, anyhow, ensure};
 
+use crate::download::download;
 use crate::recipe::Recipe;
 
-const SAFETENSORS: &str = "model.safetensors";
-const PICKLED_WEIGHTS: &str = "pytorch_model.bin";
+pub(crate) const SAFETENSORS: &str = "model.safetensors";
+pub(crate) const PICKLED_WEIGHTS: &str = "pytorch_model.bin";
 
 #[derive(Clone, Copy, Debug)]
 pub enum ModelKind {
@@ -26,8 +25,8 @@ impl ModelKind {
             (Self::Spacy, _) => !ends_with(&[".whl", ".md", ".pyc", ".gitattributes"]),
             (Self::Encoder, Some((module, _))) => module.ends_with("_Pooling"),
             (Self::Encoder, None) => {
-                [SAFETENSORS, PICKLED_WEIGHTS].contains(&file)
-                    || ends_with(&[".json", ".txt", ".model"])
+                [SAFETENSORS, PICKLED_WEIGHTS, "vocab.txt", "merges.txt"].contains(&file)
+                    || ends_with(&[".json", ".model"])
             }
         }
     }
@@ -39,7 +38,7 @@ pub struct Model {
     /// As the recipe writes it.
     pub name: String,
     pub(crate) kind: ModelKind,
-    key: &'static str,
+    pub(crate) key: &'static str,
     as_folder: PathBuf,
 }
 
@@ -66,7 +65,7 @@ impl Model {
             "{missing}. Name a model's folder, or a Hugging Face id (owner/name)."
         );
         let cached = cache().join(name);
-        self.download(&cached).map_err(|error| {
+        download(name, self.kind, &cached).map_err(|error| {
             anyhow!(
                 "{missing}, and {name} could not be downloaded ({error:#}). Check the name; \
                  without a network, copy the model here and name its folder."
@@ -96,59 +95,6 @@ impl Model {
         self.name.split_once('/').is_some_and(|(owner, name)| word(owner) && word(name))
             && !self.as_folder.parent().is_some_and(Path::is_dir)
     }
-
-    fn download(&self, cached: &Path) -> Result<()> {
-        let offline = env::var("HF_HUB_OFFLINE").unwrap_or_default().to_lowercase();
-        ensure!(!["1", "on", "yes", "true"].contains(&&*offline), "HF_HUB_OFFLINE is set");
-        fs::create_dir_all(cached.parent().unwrap_or(cached))?;
-        // A link to a cleared Hugging Face cache.
-        fs::remove_file(cached).ok();
-        let outcome = match (self.download_from_hub(), self.name.strip_prefix("spacy/")) {
-            (Ok(snapshot), _) => std::os::unix::fs::symlink(snapshot, cached).map_err(Into::into),
-            (Err(error), Some(package)) => {
-                download_from_conda(package, cached).map_err(|also| anyhow!("{error}; {also}"))
-            }
-            (Err(error), None) => Err(error),
-        };
-        // Another process may have fetched it meanwhile.
-        if cached.is_dir() { Ok(()) } else { outcome }
-    }
-
-    fn download_from_hub(&self) -> Result<PathBuf> {
-        // hf-hub's messages already hold their causes, which a chain would repeat.
-        let flat = |error| anyhow!("{error}");
-        let api = ApiBuilder::from_env().with_retries(2).build().map_err(flat)?;
-        let repository = api.model(self.name.clone());
-        let listing = repository.info().map_err(flat)?.siblings;
-        let mut files: Vec<_> = listing.into_iter().map(|file| file.rfilename).collect();
-        let has_safetensors = files.iter().any(|file| file == SAFETENSORS);
-        files.retain(|file| self.kind.uses(file) && !(has_safetensors && file == PICKLED_WEIGHTS));
-        eprintln!("fetching {}", self.name);
-        let mut snapshot = None;
-        for file in &files {
-            let path = repository.get(file).map_err(flat)?;
-            snapshot = path.ancestors().nth(file.split('/').count()).map(Path::to_owned);
-        }
-        Ok(std::path::absolute(snapshot.context("it holds no model files")?)?)
-    }
-}
-
-/// conda-forge packages spaCy's models too, and many networks that block the hub allow it.
-fn download_from_conda(package: &str, cached: &Path) -> Result<()> {
-    let scratch = tempfile::tempdir_in(cache())?;
-    let prefix = scratch.path().join("environment");
-    for client in ["micromamba", "mamba", "conda"] {
-        let mut command = Command::new(client);
-        command.args(["create", "--yes", "--no-deps", "--override-channels", "-c", "conda-forge"]);
-        command.args(["--copy", "--prefix"]).arg(&prefix).arg(format!("spacy-model-{package}"));
-        let Ok(output) = command.output() else { continue };
-        ensure!(output.status.success(), "{client} could not get it from conda-forge either");
-        let mut files = walkdir::WalkDir::new(&prefix).into_iter().flatten();
-        let config = files.find(|file| file.file_name() == "config.cfg");
-        let folder = config.as_ref().and_then(|config| config.path().parent());
-        return Ok(fs::rename(folder.context("conda-forge's package holds no model")?, cached)?);
-    }
-    bail!("there is no conda client to try conda-forge")
 }
 
 /// Where downloaded models lie, by id.

@@ -1,15 +1,17 @@
 //! Turns a recipe into a Makefile of the jobs that are out of date.
 //!
-//! A job is out of date when the fingerprint in its record is not the one that the recipe gives
-//! it. No file's date is compared, so clocks that differ between cluster nodes do no harm.
+//! Jobs are phony targets: fingerprints decide what runs, and no file's date is compared, so clocks
+//! that differ between cluster nodes do no harm.
 
 use std::io::Write;
 use std::path::{Path, PathBuf, absolute};
 
 use anyhow::{Context, Result, bail, ensure};
 
-use crate::graph::{Expected, Graph, JobId};
+use crate::freshness::Freshness;
+use crate::graph::{Graph, JobId};
 use crate::recipe::Recipe;
+use crate::run::MODEL_FOLDER;
 use crate::sources::{Download, Sources};
 use crate::{Run, RunArgs, Step, store};
 
@@ -38,12 +40,10 @@ impl<'a> Plan<'a> {
         }
 
         let mut sources = Sources::new(&run);
-        let mut expected = Expected::new(&graph, &mut sources, Download::Allowed);
+        let mut freshness = Freshness::new(&graph, &run, &mut sources, Download::Allowed);
         let mut stale = Vec::new();
         for job in needed {
-            let fingerprint = expected.fingerprint(job)?;
-            let record = run.finished(&graph.recipes[job.owner].name, job.step)?;
-            if record.is_none_or(|record| record.fingerprint != fingerprint) {
+            if freshness.is_stale(job)? {
                 stale.push(job);
             }
         }
@@ -54,6 +54,14 @@ impl<'a> Plan<'a> {
 
     pub fn jobs(&self) -> impl Iterator<Item = (Step, &Recipe)> {
         self.stale.iter().map(|job| (job.step, &self.graph.recipes[job.owner]))
+    }
+
+    /// Model folders of variants that have since come to share another model's training.
+    pub fn unused_models(&self) -> Vec<PathBuf> {
+        let shares = |&(model, _): &(usize, _)| self.graph.job(Step::Train, model).owner != model;
+        let variants = self.graph.recipes.iter().enumerate().filter(shares);
+        let folders = variants.map(|(_, recipe)| self.run.home(&recipe.name).join(MODEL_FOLDER));
+        folders.filter(|folder| folder.exists()).collect()
     }
 
     pub fn labels(&self) -> Vec<String> {

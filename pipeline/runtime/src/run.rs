@@ -9,7 +9,7 @@ use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Result, ensure};
-use ontobert_schemas::TableInfo;
+use ontobert_schemas::{TABLES, TableInfo};
 use serde::{Deserialize, Serialize};
 
 use crate::recipe::DEFAULT_MODEL;
@@ -17,14 +17,22 @@ use crate::store::{self, Part};
 use crate::{Counts, Fingerprint, Step};
 
 pub(crate) const MODEL_FOLDER: &str = "model";
+pub(crate) const CHECKPOINT_FOLDER: &str = "checkpoints";
 
 /// For each model, and each step, the model in whose folder the step's outputs lie.
 pub(crate) type Layout = Vec<(String, BTreeMap<String, String>)>;
 
-/// What a finished job leaves beside its outputs. It is written last.
+/// The content of each input job's outputs, by step.
+pub(crate) type Contents = BTreeMap<String, Fingerprint>;
+
+/// What a job leaves beside its outputs.
 #[derive(Serialize, Deserialize)]
 pub(crate) struct Record {
-    pub fingerprint: Fingerprint,
+    /// `None` until all outputs are in place.
+    pub fingerprint: Option<Fingerprint>,
+    /// Of the rows that it wrote.
+    pub content: Fingerprint,
+    pub inputs: Contents,
     pub ontobert: String,
     pub seconds: f64,
     pub counts: Counts,
@@ -50,11 +58,24 @@ impl Run {
 
     /// The checked parts of the table that a model uses; none where it has not been made.
     pub fn parts(&self, model: &str, table: &TableInfo) -> Result<Vec<Part>> {
-        let step = Step::writing(table);
-        let layout = self.layout();
-        let owners = layout.iter().find(|(name, _)| name == model).map(|(_, owners)| owners);
-        let owner = owners.and_then(|owners| owners.get(step.name()));
-        self.own_parts(owner.map_or(model, String::as_str), table)
+        self.own_parts(&self.owner(model, Step::writing(table).name()), table)
+    }
+
+    /// Whether a model's table was made from inputs that have since been replaced.
+    pub fn is_outdated(&self, model: &str, table: &TableInfo) -> bool {
+        let record = |step: &str| {
+            let step = Step::ALL.into_iter().find(|known| known.name() == step)?;
+            self.record(&self.owner(model, step.name()), step)
+        };
+        let replaced = |(step, content): (&String, &Fingerprint)| {
+            record(step).is_some_and(|input| input.content != *content)
+        };
+        record(Step::writing(table).name()).is_some_and(|own| own.inputs.iter().any(replaced))
+    }
+
+    fn owner(&self, model: &str, step: &str) -> String {
+        let owners = self.layout().into_iter().find(|(name, _)| name == model);
+        owners.and_then(|(_, mut owners)| owners.remove(step)).unwrap_or_else(|| model.to_owned())
     }
 
     pub(crate) fn own_parts(&self, owner: &str, table: &TableInfo) -> Result<Vec<Part>> {
@@ -104,7 +125,8 @@ impl Run {
             // Users may add files of their own to a model's folder.
             present == *files || output == MODEL_FOLDER && files.iter().all(|f| present.contains(f))
         };
-        Ok(self.record(owner, step).filter(|record| record.outputs.iter().all(whole)))
+        let record = self.record(owner, step).filter(|record| record.fingerprint.is_some());
+        Ok(record.filter(|record| record.outputs.iter().all(whole)))
     }
 
     pub(crate) fn plan_file(&self) -> PathBuf {
@@ -125,6 +147,35 @@ impl Run {
 
     pub(crate) fn save_layout(&self, layout: &Layout) -> Result<()> {
         store::write_json(&self.layout_file(), layout)
+    }
+
+    /// Changes one model's entry, and adds those of models that have none.
+    pub(crate) fn amend_layout(&self, model: &str, layout: Layout) -> Result<()> {
+        let mut stored = self.layout();
+        for (name, owners) in layout {
+            match stored.iter_mut().find(|(known, _)| *known == name) {
+                Some(entry) if name == model => entry.1 = owners,
+                Some(_) => {}
+                None => stored.push((name, owners)),
+            }
+        }
+        self.save_layout(&stored)
+    }
+
+    /// Refuses an input that a job would replace.
+    pub(crate) fn check_outside_outputs(&self, key: &str, input: &Path) -> Result<()> {
+        let (Ok(root), Ok(real)) = (self.root.canonicalize(), input.canonicalize()) else {
+            return Ok(());
+        };
+        let Ok(below) = real.strip_prefix(root) else { return Ok(()) };
+        let folder = below.iter().nth(if below.starts_with("models") { 2 } else { 0 });
+        let mut outputs = TABLES.iter().map(|t| t.name).chain([MODEL_FOLDER, CHECKPOINT_FOLDER]);
+        ensure!(
+            !outputs.any(|output| folder.is_some_and(|folder| folder == output)),
+            "{key}: {} lies where this run writes its results. Move it, or choose another OUT.",
+            input.display()
+        );
+        Ok(())
     }
 
     pub(crate) fn lies_in(&self, folder: &Path) -> bool {

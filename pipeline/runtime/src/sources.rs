@@ -69,6 +69,7 @@ impl Sources {
                     !self.run.lies_in(path),
                     "{key}: {shown} holds the output folder. Choose an OUT outside it."
                 );
+                self.run.check_outside_outputs(key, path)?;
                 self.hash_tree(path, |_| true)
             }
             Source::Model(model) => {
@@ -76,6 +77,7 @@ impl Sources {
                     Download::Allowed => model.folder()?,
                     Download::Never => model.local_folder().context("the model is absent")?,
                 };
+                self.run.check_outside_outputs(model.key, &folder)?;
                 self.hash_tree(&folder, |file| model.kind.uses(file))
             }
         }

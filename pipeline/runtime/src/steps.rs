@@ -26,7 +26,7 @@ pub enum Step {
 }
 
 /// Training keys that change how a run is carried out, not what it is meant to give.
-const OPERATIONAL_KEYS: [&str; 2] = ["checkpoint_every", "micro_batch_tokens"];
+const OPERATIONAL_KEYS: [&str; 3] = ["checkpoint_every", "micro_batch_tokens", "validate_every"];
 
 impl Step {
     /// Each step comes after its inputs.

@@ -10,9 +10,11 @@ use datafusion::datasource::file_format::parquet::{ParquetFormat, transform_sche
 use datafusion::datasource::listing::{
     ListingOptions, ListingTable, ListingTableConfig, ListingTableUrl,
 };
+use datafusion::datasource::{ViewTable, provider_as_source};
 use datafusion::error::{DataFusionError, Result as SqlResult};
-use ontobert_runtime::Run;
+use datafusion::logical_expr::LogicalPlanBuilder;
 use ontobert_runtime::recipe::DEFAULT_MODEL;
+use ontobert_runtime::{Run, Step};
 use ontobert_schemas::{Distances, TABLES, TableInfo, TableRow};
 use url::Url;
 
@@ -31,11 +33,18 @@ impl ModelTables {
     }
 
     /// A table with a `model` column gathers the rows of all models, under its plain name.
-    fn folders(&self, table: &TableInfo) -> Result<Vec<std::path::PathBuf>> {
+    fn models(&self, table: &TableInfo) -> Vec<String> {
         let gathers = (table.columns)().iter().any(|column| column.name == "model");
-        let all = gathers && self.model == DEFAULT_MODEL;
+        if gathers && self.model == DEFAULT_MODEL {
+            self.run.models()
+        } else {
+            vec![self.model.clone()]
+        }
+    }
+
+    fn folders(&self, table: &TableInfo) -> Result<Vec<std::path::PathBuf>> {
         let mut folders = Vec::new();
-        for model in if all { self.run.models() } else { vec![self.model.clone()] } {
+        for model in self.models(table) {
             let parts = self.run.parts(&model, table)?;
             if let Some(folder) = parts.first().and_then(|part| part.path.parent()) {
                 folders.push(folder.canonicalize()?);
@@ -54,12 +63,19 @@ impl ModelTables {
                 .map_err(|()| anyhow!("{folder:?} is relative"))?;
             urls.push(ListingTableUrl::try_new(url, None)?);
         }
-        let (name, stage) = (table.name, ontobert_runtime::Step::writing(table).stage());
+        let (name, stage) = (table.name, Step::writing(table).stage());
         ensure!(!urls.is_empty(), "this run has no table {name} yet. Run `make {stage}`.");
+        for model in self.models(table).iter().filter(|model| self.run.is_outdated(model, table)) {
+            eprintln!(
+                "warning: {name} of {model} is older than its inputs. `make {stage}` renews it."
+            );
+        }
         let config = ListingTableConfig::new_with_multi_paths(urls)
             .with_listing_options(ListingOptions::new(Arc::new(ParquetFormat::new())))
             .with_schema(Arc::new(transform_schema_to_view(&table.schema())));
-        Ok(Arc::new(ListingTable::try_new(config)?))
+        let files = provider_as_source(Arc::new(ListingTable::try_new(config)?));
+        // Behind a view, INSERT cannot add files to it.
+        Ok(Arc::new(ViewTable::new(LogicalPlanBuilder::scan(name, files, None)?.build()?, None)))
     }
 }
 

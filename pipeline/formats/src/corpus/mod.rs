@@ -71,10 +71,6 @@ pub fn files(path: &Path, counts: &mut Counts) -> Result<Vec<PathBuf>> {
     Ok(files)
 }
 
-pub fn is_conllu(file: &Path) -> bool {
-    matches!(Format::of(file), Ok(Format::Conllu))
-}
-
 /// Fails as [`read`] would up to the first document, so that a wrong recipe shows at once.
 pub fn check(file: &Path, options: &Options) -> Result<()> {
     // One line shows whether a text file can be read.

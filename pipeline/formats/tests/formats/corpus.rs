@@ -93,7 +93,6 @@ fn a_folder_is_searched_in_order() {
     let mut counts = Counts::new();
     assert_eq!(corpus::files(folder.path(), &mut counts).unwrap(), wanted);
     assert_eq!(counts["files of other kinds"], 2);
-    assert_eq!(wanted.map(|file| corpus::is_conllu(&file)), [false, true, false]);
 }
 
 #[test]

@@ -81,14 +81,14 @@ impl Recipe {
         self.evaluate.baselines.iter().map(String::as_str).map(model).collect()
     }
 
-    /// `None` for a language without a default parser, a corpus that comes parsed, or where
+    /// `None` for a language without a default parser, text that all comes parsed, or where
     /// `parse.model` is empty.
     pub fn parser(&self) -> Option<Model> {
         let parsed = self.corpus.paths.iter().all(|path| path.to_lowercase().contains(".conllu"));
         let name = match (self.parse.model.as_deref(), self.general.language.as_deref()) {
             (Some(""), _) => return None,
             (Some(name), _) => name,
-            (None, _) if parsed => return None,
+            (None, _) if parsed && self.evaluate.mentions.is_empty() => return None,
             (None, Some("nl")) => "spacy/nl_core_news_md",
             (None, Some("en")) => "spacy/en_core_web_md",
             (None, Some("sv")) => "spacy/sv_core_news_md",

@@ -58,9 +58,13 @@ impl<T: TableRow> Table<T> {
         self.parts.iter().map(|part| part.rows).sum()
     }
 
-    pub fn fingerprint(&self) -> Fingerprint {
-        Fingerprint::of(&self.parts.iter().map(|part| &part.fingerprint).collect::<Vec<_>>())
+    pub fn content(&self) -> Fingerprint {
+        content_of_parts(&self.parts)
     }
+}
+
+fn content_of_parts<'a>(parts: impl IntoIterator<Item = &'a Part>) -> Fingerprint {
+    Fingerprint::of(&Vec::from_iter(parts.into_iter().map(|part| (part.key.0, &part.content))))
 }
 
 /// None where the folder does not exist.

@@ -10,7 +10,8 @@ use anyhow::Result;
 use arrow::array::RecordBatch;
 use ontobert_schemas::{TableInfo, TableRow};
 
-use super::{Part, PartKey};
+use super::part::content_of;
+use super::{Part, PartKey, content_of_parts};
 use crate::{Counts, Fingerprint};
 
 /// A table in the making. The job moves it into place when the stage has succeeded.
@@ -53,8 +54,9 @@ impl Staged {
         Some(part)
     }
 
-    /// Deletes what an interrupted call left that is no part of the table.
-    pub fn tidy(&self) -> Result<()> {
+    /// Deletes what an interrupted call left that is no part of the table, and returns the
+    /// fingerprint of its rows.
+    pub fn finish(&self) -> Result<Fingerprint> {
         let wanted: std::collections::HashSet<_> =
             self.parts().values().map(|part| part.path.clone()).collect();
         for entry in fs::read_dir(&self.folder)? {
@@ -63,7 +65,7 @@ impl Staged {
                 fs::remove_file(path)?;
             }
         }
-        Ok(())
+        Ok(content_of_parts(self.parts().values()))
     }
 }
 
@@ -90,13 +92,15 @@ impl<T: TableRow> TableWriter<T> {
         rows: &[T],
         counts: &Counts,
     ) -> Result<()> {
+        let batch = T::to_batch(rows)?;
         let part = Part {
             key,
             path: self.staged.folder.join(key.file_name()),
             rows: rows.len() as u64,
             fingerprint: fingerprint.clone(),
+            content: content_of(&batch),
             counts: counts.clone(),
         };
-        self.staged.write(part, &T::to_batch(rows)?)
+        self.staged.write(part, &batch)
     }
 }
