@@ -136,8 +136,10 @@ fn scores_of_an_earlier_model_are_not_passed_off_as_current() {
     let project = Project::new();
     project.make(&["all"]).succeeds();
     project.write("out/model/README.md", "Ours.");
+    project.write("out/model/.git/refs/main", "1");
     project.stage("train", &["--force", "--set", "train.micro_batch_tokens=64"]).succeeds();
     assert_eq!(fs::read_to_string(project.path("out/model/README.md")).unwrap(), "Ours.");
+    assert_eq!(fs::read_to_string(project.path("out/model/.git/refs/main")).unwrap(), "1");
     let results = program("ontobert").args(["results", "--out"]).arg(project.path("out")).output();
     assert_says(&Outcome(results.unwrap()).error(), &["no current scores"]);
     assert_eq!(project.make(&["all"]).jobs(), ["evaluate"]);

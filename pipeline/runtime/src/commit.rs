@@ -2,6 +2,7 @@
 
 use std::collections::BTreeMap;
 use std::fs;
+use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, ensure};
 
@@ -32,9 +33,8 @@ impl Job<'_> {
             // Its log, with the losses and times, stands for the weights in the job's content.
             folders.insert(MODEL_FOLDER, self.staged_model());
         }
-        let names = |(name, folder): (&&str, &std::path::PathBuf)| {
-            (name.to_string(), store::file_names(folder))
-        };
+        let names =
+            |(name, folder): (&&str, &PathBuf)| (name.to_string(), store::file_names(folder));
         let mut record = Record {
             fingerprint: None,
             content: Fingerprint::of(&contents),
@@ -44,6 +44,7 @@ impl Job<'_> {
             counts: self.counts(),
             outputs: folders.iter().map(names).collect(),
         };
+        // After the listing above, which names only what ontobert wrote.
         if self.id.step == Step::Train {
             self.keep_added_files()?;
         }
@@ -57,7 +58,8 @@ impl Job<'_> {
         Ok(record)
     }
 
-    /// What the user put beside the old model, such as a README or `.git`, moves to the new one.
+    /// What the user put beside the old model, such as a README or `.git`, is linked into the new
+    /// one. Not moved: after a crash the staging folder is emptied.
     fn keep_added_files(&self) -> Result<()> {
         let record = self.run.record(&self.recipe.name, Step::Train);
         let written = record.and_then(|mut record| record.outputs.remove(MODEL_FOLDER));
@@ -66,10 +68,22 @@ impl Job<'_> {
         for entry in fs::read_dir(old).into_iter().flatten().flatten() {
             let (name, new) = (entry.file_name(), self.staged_model().join(entry.file_name()));
             if !written.iter().any(|file| name == **file) && !new.exists() {
-                let failed = || format!("cannot move {}", entry.path().display());
-                fs::rename(entry.path(), new).with_context(failed)?;
+                let failed = || format!("cannot copy {}", entry.path().display());
+                link_tree(&entry.path(), &new).with_context(failed)?;
             }
         }
         Ok(())
     }
+}
+
+fn link_tree(from: &Path, to: &Path) -> std::io::Result<()> {
+    if !from.symlink_metadata()?.is_dir() {
+        return store::link_or_copy(from, to);
+    }
+    fs::create_dir(to)?;
+    for entry in fs::read_dir(from)? {
+        let name = entry?.file_name();
+        link_tree(&from.join(&name), &to.join(&name))?;
+    }
+    fs::set_permissions(to, from.metadata()?.permissions())
 }

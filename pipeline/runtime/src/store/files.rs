@@ -42,6 +42,11 @@ pub(crate) fn read_json<T: DeserializeOwned>(path: &Path) -> Option<T> {
     serde_json::from_slice(&fs::read(path).ok()?).ok()
 }
 
+/// A hard link, or a copy where the file system has none.
+pub(crate) fn link_or_copy(from: &Path, to: &Path) -> std::io::Result<()> {
+    fs::hard_link(from, to).or_else(|_| fs::copy(from, to).map(drop))
+}
+
 /// Moves `new` to `place`. What stood there is deleted only afterwards.
 pub(crate) fn replace_folder(new: &Path, place: &Path) -> Result<()> {
     let old = new.with_extension("old");

@@ -11,7 +11,9 @@ use std::path::Path;
 use anyhow::{Context, Result};
 use ontobert_schemas::{TableInfo, TableRow};
 
-pub(crate) use files::{file_names, lock, read_json, replace_folder, write_json, write_whole};
+pub(crate) use files::{
+    file_names, link_or_copy, lock, read_json, replace_folder, write_json, write_whole,
+};
 pub use key::{PartKey, Series};
 pub use part::Part;
 pub(crate) use writer::Staged;

@@ -11,7 +11,7 @@ use arrow::array::RecordBatch;
 use ontobert_schemas::{TableInfo, TableRow};
 
 use super::part::content_of;
-use super::{Part, PartKey, content_of_parts};
+use super::{Part, PartKey, content_of_parts, link_or_copy};
 use crate::{Counts, Fingerprint};
 
 /// A table in the making. The job moves it into place when the stage has succeeded.
@@ -46,8 +46,7 @@ impl Staged {
         if part.path != path {
             fs::create_dir_all(&self.folder).ok()?;
             fs::remove_file(&path).ok();
-            let copy = |_| fs::copy(&part.path, &path).map(drop);
-            fs::hard_link(&part.path, &path).or_else(copy).ok()?;
+            link_or_copy(&part.path, &path).ok()?;
             part.path = path;
         }
         self.parts().insert(key, part.clone());
