@@ -7,7 +7,7 @@ use anyhow::{Context as _, Result, ensure};
 use foldhash::HashMap;
 use ontobert::passages::Passages;
 use ontobert_linking::TermIndex;
-use ontobert_runtime::{Fingerprint, Job, PartKey};
+use ontobert_runtime::{Fingerprint, Job, PartKey, Table};
 use ontobert_schemas::{CharMap, CharOffset, Concept, Document, Mention, Retired, Term};
 
 pub struct Gold {
@@ -87,6 +87,7 @@ impl Gold {
         let all = table.read_all()?;
         ensure!(!all.is_empty(), "the gold sets hold no mentions. Check evaluate.mentions.");
         job.count("mentions", 0);
+        let (documents, passages) = (job.input::<Document>()?, Passages::open(job)?);
         let mut sets = Vec::new();
         for mentions in all.chunk_by(|a, b| a.split == b.split) {
             let name = mentions[0].split.clone();
@@ -101,10 +102,9 @@ impl Gold {
             sets.push(GoldSet {
                 name,
                 concepts_by_exact_match,
-                contexts: in_context(job, scored)?,
+                contexts: in_context(&documents, &passages, scored)?,
             });
         }
-        let passages = Passages::open(job)?;
         let keys = BTreeSet::from_iter(all.iter().map(|m| PartKey::of_id(m.document_key)));
         let parts = passages.parts().iter().filter(|part| keys.contains(&part.key));
         let of_passages: Vec<_> = parts.map(|part| &part.content).collect();
@@ -139,8 +139,11 @@ fn with_concepts(job: &Job, mentions: &[Mention], ontology: &Ontology, by_match:
     scored
 }
 
-fn in_context(job: &Job, scored: Scored) -> Result<Vec<Context>> {
-    let (documents, passages) = (job.input::<Document>()?, Passages::open(job)?);
+fn in_context(
+    documents: &Table<Document>,
+    passages: &Passages,
+    scored: Scored,
+) -> Result<Vec<Context>> {
     let (mut texts, mut sentences) = (HashMap::default(), HashMap::<_, Vec<_>>::default());
     for key in BTreeSet::from_iter(scored.iter().map(|mention| PartKey::of_id(mention.0))) {
         let part = documents.part(key)?.read::<Document>()?;

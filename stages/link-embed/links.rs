@@ -15,7 +15,8 @@ pub fn run(job: &Job) -> Result<()> {
     let depends_on = |part: &Part| Ok((&exact.part(part.key)?.content, &of_matches));
     let link = |part: &Part, counts: &mut Counts| {
         let mut found: Vec<_> = exact.part(part.key)?.read()?.into_iter().map(from_exact).collect();
-        for Span { sentence_id, role, char_start, char_end, text, .. } in part.read()? {
+        let spans = if accepted.is_empty() { Vec::new() } else { part.read()? };
+        for Span { sentence_id, role, char_start, char_end, text, .. } in spans {
             if let Some((concept_id, score)) = accepted.get(&text).cloned() {
                 let method = LinkMethod::Embed;
                 found.push(Link {
