@@ -64,7 +64,7 @@ build: $(BUILT)
 $(BUILT): $(SOURCES) | libtorch
 	cargo build $(CARGO_FLAGS) $(PROGRAMS:%=--bin %)
 	@mkdir -p $(BIN) && rm -f $(BIN)/.built-*
-	@for program in $(PROGRAMS); do install "$(TARGET)/$$program" $(BIN)/ || exit; done
+	@for program in $(PROGRAMS); do install --strip "$(TARGET)/$$program" $(BIN)/ || exit; done
 	@touch $@
 
 venv:

@@ -3,7 +3,7 @@
 use std::io::Write;
 
 use anyhow::{Result, ensure};
-use ontobert_runtime::Run;
+use ontobert_runtime::{Run, log};
 use ontobert_schemas::{Metric, TableRow};
 
 /// The metric that is 1 where a gold set has no concept ids, and exact matching supplied them.
@@ -27,9 +27,7 @@ pub fn print(run: &Run) -> Result<()> {
     for model in run.models() {
         let parts = run.parts(&model, &Metric::TABLE)?;
         if !parts.is_empty() && run.is_outdated(&model, &Metric::TABLE) {
-            eprintln!(
-                "The scores of {model} are left out as outdated. `make evaluate` renews them."
-            );
+            log!("The scores of {model} are left out as outdated. `make evaluate` renews them.");
             continue;
         }
         for part in parts {

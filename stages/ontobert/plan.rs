@@ -5,7 +5,7 @@ use ontobert::reading;
 use ontobert_encoder::{Config, Pooling, Tokenizer};
 use ontobert_formats::{Counts, corpus, gold};
 use ontobert_runtime::recipe::Recipe;
-use ontobert_runtime::{Model, Plan, RunArgs, Step};
+use ontobert_runtime::{Model, Plan, RunArgs, Step, log};
 
 pub fn run(args: &RunArgs, goals: &[String]) -> Result<()> {
     let plan = Plan::new(args, goals)?;
@@ -19,14 +19,11 @@ pub fn run(args: &RunArgs, goals: &[String]) -> Result<()> {
     let program = std::env::current_exe()?;
     plan.write(program.parent().context("ontobert lies in no folder")?)?;
     for folder in plan.unused_models() {
-        eprintln!(
-            "plan: warning: {} is obsolete: its variant now shares a model",
-            folder.display()
-        );
+        log!("plan: warning: {} is obsolete: its variant now shares a model", folder.display());
     }
     match plan.labels().as_slice() {
-        [] => eprintln!("plan: everything is up to date"),
-        jobs => eprintln!("plan: {}", jobs.join(", ")),
+        [] => log!("plan: everything is up to date"),
+        jobs => log!("plan: {}", jobs.join(", ")),
     }
     Ok(())
 }

@@ -1,6 +1,8 @@
 //! Make runs what a change touches, and nothing else.
 
 use std::fs;
+use std::os::fd::OwnedFd;
+use std::os::unix::net::UnixDatagram;
 
 use crate::project::{LINKER, Outcome, Project, assert_says, program};
 
@@ -63,6 +65,19 @@ fn variants_share_what_they_leave_unchanged_also_in_parallel() {
         project.number("SELECT count(mlm_loss) FROM training_log WHERE model = 'no_mlm'"),
         0.0
     );
+}
+
+#[test]
+fn a_line_is_written_at_once_so_that_parallel_jobs_cannot_tear_it() {
+    let project = Project::new();
+    // A datagram socket keeps apart what was written apart.
+    let (log, reader) = UnixDatagram::pair().unwrap();
+    project.stage_command("ingest").stderr(OwnedFd::from(log)).status().unwrap();
+    reader.set_nonblocking(true).unwrap();
+    let mut written = [0; 1000];
+    let length = reader.recv(&mut written).unwrap();
+    let line = str::from_utf8(&written[..length]).unwrap();
+    assert!(line.starts_with("ingest: ") && line.ends_with(" s\n"), "{line:?}");
 }
 
 #[test]

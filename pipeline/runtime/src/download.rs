@@ -10,6 +10,7 @@ use anyhow::{Context, Result, anyhow, bail, ensure};
 use hf_hub::api::sync::ApiBuilder;
 use hf_hub::{Cache, Repo, RepoType};
 
+use crate::log;
 use crate::models::{ModelKind, PICKLED_WEIGHTS, SAFETENSORS};
 
 const LONGEST_SILENCE: Duration = Duration::from_secs(300);
@@ -21,7 +22,7 @@ pub(crate) fn download(id: &str, kind: ModelKind, to: &Path) -> Result<()> {
     fs::create_dir_all(owner)?;
     let scratch = tempfile::tempdir_in(owner)?;
     let fetched = scratch.path().join("model");
-    eprintln!("fetching {id}");
+    log!("fetching {id}");
     match (from_hub(id, kind, &fetched), id.strip_prefix("spacy/")) {
         (Err(error), Some(package)) => {
             fs::remove_dir_all(&fetched).ok();

@@ -14,7 +14,7 @@ use crate::graph::{Graph, JobId};
 use crate::recipe::{DEFAULT_MODEL, Recipe};
 use crate::run::Contents;
 use crate::sources::{Download, Sources};
-use crate::{Job, Run, Step, store};
+use crate::{Job, Run, Step, log, store};
 
 /// What names a run.
 #[derive(Args)]
@@ -102,7 +102,7 @@ pub fn exit_code(program: &str, outcome: Result<()>) -> ExitCode {
         return ExitCode::SUCCESS;
     }
     let message = format!("{error:#}");
-    eprintln!("{program}: error: {}", message.lines().map(str::trim).collect::<Vec<_>>().join(" "));
+    log!("{program}: error: {}", message.lines().map(str::trim).collect::<Vec<_>>().join(" "));
     ExitCode::FAILURE
 }
 
@@ -128,7 +128,7 @@ fn run_job(
         })?;
         // Where the sources of earlier stages are not on this machine, there is no telling.
         if freshness.is_stale(input).unwrap_or(false) {
-            eprintln!(
+            log!(
                 "{label}: warning: the output of {stage} is stale: it was made from other files or \
                  settings. `make {stage}` renews it."
             );
@@ -139,12 +139,12 @@ fn run_job(
     let fingerprint = job_fingerprint(&basis, &inputs);
 
     let lock = run.staging(&recipe.name).join(format!("{}.lock", id.step.name()));
-    let _lock = store::lock(&lock, || eprintln!("{label}: waiting for another call of this job"))?;
+    let _lock = store::lock(&lock, || log!("{label}: waiting for another call of this job"))?;
     sources.save()?;
     let earlier = run.finished(&recipe.name, id.step)?.filter(|_| !force);
     if let Some(record) = earlier.filter(|record| record.fingerprint.as_ref() == Some(&fingerprint))
     {
-        eprintln!("{label}: up to date, with {}", record.counts);
+        log!("{label}: up to date, with {}", record.counts);
         return Ok(());
     }
 
@@ -154,6 +154,6 @@ fn run_job(
     job.check_model_folder()?;
     work(&job)?;
     let record = job.commit(started.elapsed().as_secs_f64())?;
-    eprintln!("{label}: {} in {:.1} s", record.counts, record.seconds);
+    log!("{label}: {} in {:.1} s", record.counts, record.seconds);
     Ok(())
 }

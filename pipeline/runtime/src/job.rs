@@ -14,7 +14,7 @@ use crate::graph::{Graph, JobId};
 use crate::recipe::Recipe;
 use crate::run::{CHECKPOINT_FOLDER, Contents, MODEL_FOLDER};
 use crate::store::{self, Staged};
-use crate::{Counts, Fingerprint, Part, PartKey, Progress, Run, Step, Table, TableWriter};
+use crate::{Counts, Fingerprint, Part, PartKey, Progress, Run, Step, Table, TableWriter, log};
 
 pub struct Job<'a> {
     pub recipe: &'a Recipe,
@@ -196,7 +196,7 @@ impl Job<'_> {
 
     /// Writes a line to the log.
     pub fn note(&self, text: &str) {
-        eprintln!("{}: {text}", self.graph.label(self.id));
+        log!("{}: {text}", self.graph.label(self.id));
     }
 
     pub(crate) fn staged_tables(&self) -> Vec<Arc<Staged>> {

@@ -9,6 +9,7 @@ mod frame;
 mod freshness;
 mod graph;
 mod job;
+mod log_line;
 mod models;
 mod plan;
 mod progress;

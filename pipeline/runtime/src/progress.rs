@@ -6,7 +6,7 @@ use std::time::{Duration, Instant};
 
 use indicatif::{HumanDuration, ProgressBar, ProgressFinish, ProgressState, ProgressStyle};
 
-use crate::thousands;
+use crate::{log, thousands};
 
 const LOG_INTERVAL: Duration = Duration::from_secs(20);
 
@@ -42,7 +42,7 @@ impl Progress {
         if logged.elapsed() >= LOG_INTERVAL {
             *logged = Instant::now();
             let status = status(self.done(), self.bar.length(), self.unit, self.bar.per_sec());
-            eprintln!("{}", format!("{}: {status} {}", self.job, self.bar.message()).trim_end());
+            log!("{}", format!("{}: {status} {}", self.job, self.bar.message()).trim_end());
         }
     }
 
