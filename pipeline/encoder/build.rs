@@ -3,7 +3,7 @@
 use std::env;
 use std::path::PathBuf;
 
-const BINDING: &str = "src/libtorch/fused_adamw.cpp";
+const BINDING: &str = "src/libtorch/bindings.cpp";
 
 fn main() {
     let libraries =
@@ -15,7 +15,7 @@ fn main() {
         .warnings(false)
         .include(root.join("include"))
         .file(BINDING)
-        .compile("ontobert_fused_adamw");
+        .compile("ontobert_bindings");
     println!("cargo:rerun-if-changed={BINDING}");
     println!("cargo:rerun-if-env-changed=LIBTORCH_INCLUDE");
     println!("cargo:rustc-link-arg=-Wl,-rpath,{}", libraries.display());

@@ -2,6 +2,7 @@
 
 mod links;
 mod matches;
+mod strings;
 
 use std::process::ExitCode;
 

@@ -36,6 +36,8 @@ pub struct Compute {
 /// GPU, enough that launching the call costs little beside it.
 pub(crate) struct TileSizes {
     pub batch_tokens: usize,
+    /// The same without a backward pass, where on a CPU each core has a batch of its own.
+    pub embedding_tokens: usize,
     /// Rows of a tall matrix (a vocabulary, an ontology's terms) in one product.
     pub table_rows: i64,
     /// Elements of a flat buffer that pass through several operations in turn.
@@ -59,18 +61,26 @@ impl Compute {
             Precision::Auto if has_bf16 => Kind::BFloat16,
             Precision::Auto | Precision::F32 => Kind::Float,
         };
-        if threads > 0 {
-            tch::set_num_threads(threads.try_into()?);
-        }
+        libtorch::set_threads(threads.try_into()?);
         libtorch::keep_freed_memory();
         Ok(Self { device, kind })
     }
 
     pub(crate) fn tile_sizes(self) -> TileSizes {
         if self.device.is_cuda() {
-            TileSizes { batch_tokens: 16_384, table_rows: 32_768, buffer_elements: 1 << 28 }
+            TileSizes {
+                batch_tokens: 16_384,
+                embedding_tokens: 65_536,
+                table_rows: 32_768,
+                buffer_elements: 1 << 28,
+            }
         } else {
-            TileSizes { batch_tokens: 2048, table_rows: 2048, buffer_elements: 1 << 18 }
+            TileSizes {
+                batch_tokens: 2048,
+                embedding_tokens: 512,
+                table_rows: 2048,
+                buffer_elements: 1 << 18,
+            }
         }
     }
 

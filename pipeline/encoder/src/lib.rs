@@ -1,7 +1,7 @@
 //! BERT, RoBERTa and XLM-R on libtorch: one encoder for linking, training and evaluation.
 //!
 //! Text becomes [`Window`]s of token ids in the [`Tokenizer`]. The [`Encoder`] turns texts or spans
-//! into [`Embeddings`], a [`NearestIndex`] searches them, and [`train`] continues pre-training.
+//! into [`Embeddings`], a [`TextSearch`] finds the nearest text, and [`train`] continues pre-training.
 //! Models come from and go to Hugging Face folders. No libtorch type leaves this crate, and no
 //! message holds any of the text.
 
@@ -16,6 +16,7 @@ mod model;
 mod nearest;
 mod pooling;
 mod random;
+mod text_search;
 mod tokenizer;
 mod training;
 mod weights;
@@ -26,6 +27,7 @@ pub use embeddings::Embeddings;
 pub use encoder::Encoder;
 pub use nearest::NearestIndex;
 pub use pooling::Pooling;
+pub use text_search::TextSearch;
 pub use tokenizer::{Tokenizer, Window, WindowSpan, Windows};
 pub use training::{
     ExampleSource, SpanExample, StepExamples, StepLog, Targets, TrainSettings, Training, inspect,

@@ -1,32 +1,51 @@
 //! Exact nearest-neighbour search by cosine.
 
 use anyhow::{Result, ensure};
+use ontobert_math::{CosineSearch, Kernels};
 use tch::{Kind, Tensor};
 
 use crate::compute::{Compute, download};
 use crate::embeddings::Embeddings;
 use crate::model::row_lengths;
 
-/// Queries that are compared with one tile of the index in one product.
-const QUERIES_AT_ONCE: usize = 1024;
+/// Queries that a GPU compares with one tile of the index in one product.
+const QUERIES_AT_ONCE: usize = 4096;
 
-/// Holds one f32 copy of its rows on the device, whatever the precision of its `Compute`.
+/// Holds its rows in f32, whatever the precision of its `Compute`.
 pub struct NearestIndex {
-    compute: Compute,
     width: usize,
-    /// Unit vectors, `[table_rows, width]` each but the last.
-    tiles: Vec<Tensor>,
+    rows: Rows,
+}
+
+enum Rows {
+    Host(CosineSearch),
+    Device(Tiles),
 }
 
 impl NearestIndex {
-    pub fn new(rows: &Embeddings, compute: Compute) -> Result<Self> {
+    pub fn new(rows: Embeddings, compute: Compute) -> Result<Self> {
         ensure!(!rows.is_empty(), "there is nothing to search: the index has no rows.");
-        let tiles = unit_tiles(rows, compute.tile_sizes().table_rows as usize, compute)?.collect();
-        Ok(Self { compute, width: rows.width, tiles })
+        check(&rows)?;
+        let width = rows.width;
+        let rows = if compute.device.is_cuda() {
+            Rows::Device(Tiles::new(&rows, compute))
+        } else {
+            Rows::Host(CosineSearch::new(Kernels::best(), width, rows.values))
+        };
+        Ok(Self { width, rows })
     }
 
     /// For each query, the index of the nearest row and their cosine. A tie goes to the first row.
     pub fn nearest(&self, queries: &Embeddings) -> Result<Vec<(usize, f32)>> {
+        Ok(self.candidates(queries, 0.0)?.iter().map(|candidates| candidates[0]).collect())
+    }
+
+    /// The nearest row first and, on a CPU, those that follow within `margin`.
+    pub(crate) fn candidates(
+        &self,
+        queries: &Embeddings,
+        margin: f32,
+    ) -> Result<Vec<Vec<(usize, f32)>>> {
         if queries.is_empty() {
             return Ok(Vec::new());
         }
@@ -36,25 +55,54 @@ impl NearestIndex {
             queries.width,
             self.width
         );
+        check(queries)?;
+        Ok(match &self.rows {
+            Rows::Host(search) => search.nearest(&queries.values, margin),
+            Rows::Device(tiles) => {
+                tiles.nearest(queries).into_iter().map(|one| vec![one]).collect()
+            }
+        })
+    }
+}
+
+fn check(Embeddings { width, values }: &Embeddings) -> Result<()> {
+    ensure!(values.len().is_multiple_of(*width), "the embeddings do not fill whole rows.");
+    ensure!(
+        values.iter().all(|value| value.is_finite()),
+        "an embedding is not finite. Check the weights of the model that made it."
+    );
+    Ok(())
+}
+
+struct Tiles {
+    compute: Compute,
+    /// Unit vectors, `[table_rows, width]` each but the last.
+    tiles: Vec<Tensor>,
+}
+
+impl Tiles {
+    fn new(rows: &Embeddings, compute: Compute) -> Self {
+        let tiles = unit_tiles(rows, compute.tile_sizes().table_rows as usize, compute).collect();
+        Self { compute, tiles }
+    }
+
+    fn nearest(&self, queries: &Embeddings) -> Vec<(usize, f32)> {
         let mut nearest = Vec::with_capacity(queries.len());
-        for queries in unit_tiles(queries, QUERIES_AT_ONCE, self.compute)? {
+        for queries in unit_tiles(queries, QUERIES_AT_ONCE, self.compute) {
             let (rows, cosines) = self.search(&queries);
             let rows = download::<i64>(&rows).into_iter().map(|row| row as usize);
             nearest.extend(rows.zip(download::<f32>(&cosines)));
         }
-        Ok(nearest)
+        nearest
     }
 
     // queries: [n, width] → the nearest rows and their cosines, [n] each
     fn search(&self, queries: &Tensor) -> (Tensor, Tensor) {
-        let (count, tile_rows) = (queries.size()[0], self.tiles[0].size()[0]);
-        // One buffer serves all tiles: a new one for each would fragment the heap by gigabytes.
-        let buffer = self.compute.zeros(&[count * tile_rows]);
-        let mut best_cosines = self.compute.zeros(&[count]) + f64::NEG_INFINITY;
+        let tile_rows = self.tiles[0].size()[0];
+        let mut best_cosines = self.compute.zeros(&queries.size()[..1]) + f64::NEG_INFINITY;
         let mut best_rows = best_cosines.zeros_like().to_kind(Kind::Int64);
         for (number, tile) in (0..).zip(&self.tiles) {
-            let scores = buffer.narrow(0, 0, count * tile.size()[0]).view([count, -1]);
-            let (cosines, rows) = queries.mm_out(&scores, &tile.tr()).max_dim(1, false);
+            let (cosines, rows) = queries.mm(&tile.tr()).max_dim(1, false);
             let is_better = cosines.gt_tensor(&best_cosines);
             best_rows = (rows + number * tile_rows).where_self(&is_better, &best_rows);
             best_cosines = cosines.maximum(&best_cosines);
@@ -64,20 +112,35 @@ impl NearestIndex {
 }
 
 fn unit_tiles(
-    embeddings: &Embeddings,
+    Embeddings { width, values }: &Embeddings,
     tile_rows: usize,
     compute: Compute,
-) -> Result<impl Iterator<Item = Tensor>> {
-    let Embeddings { width, values } = embeddings;
-    ensure!(values.len().is_multiple_of(*width), "the embeddings do not fill whole rows.");
-    ensure!(
-        values.iter().all(|value| value.is_finite()),
-        "an embedding is not finite. Check the weights of the model that made it."
-    );
-    let tiles = values.chunks(tile_rows * width);
-    Ok(tiles.map(move |tile| {
+) -> impl Iterator<Item = Tensor> {
+    values.chunks(tile_rows * width).map(move |tile| {
         let mut tile = compute.upload(tile).view([-1, *width as i64]);
         tile /= row_lengths(&tile);
         tile
-    }))
+    })
+}
+
+#[cfg(test)]
+mod tests {
+    use rand::Rng;
+
+    use super::*;
+    use crate::random::{Purpose, generator};
+
+    #[test]
+    fn the_search_for_a_gpu_equals_that_for_a_cpu() {
+        let mut random = generator(0, Purpose::NewWeights, 0);
+        let [rows, queries] = [4500, 4200].map(|count| Embeddings {
+            width: 12,
+            values: (0..count * 12).map(|_| random.random_range(-1.0..1.0)).collect(),
+        });
+        let compute = Compute { device: tch::Device::Cpu, kind: Kind::Float };
+        let by_tiles = Tiles::new(&rows, compute).nearest(&queries);
+        let expected = NearestIndex::new(rows, compute).unwrap().nearest(&queries).unwrap();
+        assert_eq!(by_tiles.len(), expected.len());
+        assert!(by_tiles.iter().zip(expected).all(|(a, b)| a.0 == b.0 && (a.1 - b.1).abs() < 1e-6));
+    }
 }

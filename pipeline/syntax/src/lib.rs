@@ -13,7 +13,6 @@
 mod attribute_ruler;
 mod dependencies;
 mod features;
-mod math;
 mod model;
 mod network;
 mod noun_chunks;
@@ -25,7 +24,7 @@ use std::ops::Range;
 
 use ontobert_schemas::TokenIndex;
 
-pub use math::Kernels;
+pub use ontobert_math::Kernels;
 pub use parser::Parser;
 
 /// One document's analysis. Its tags and labels borrow from the [`Parser`].

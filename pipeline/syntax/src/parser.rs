@@ -38,7 +38,7 @@ impl Parser {
     /// Fails if a file is missing or damaged, or the model has another architecture than spaCy's
     /// `sm`, `md` and `lg` models.
     pub fn load(folder: &Path) -> Result<Self> {
-        Self::load_with(folder, Kernels::available()[0])
+        Self::load_with(folder, Kernels::best())
     }
 
     /// As [`Parser::load`], with other kernels than the fastest.

@@ -2,8 +2,14 @@
 
 mod cuda;
 mod fused_adamw;
+mod fused_linear;
+mod integer_linear;
 mod memory;
+mod threads;
 
 pub use cuda::{Gpu, find_gpu};
 pub use fused_adamw::FusedAdamW;
+pub use fused_linear::fused_linear;
+pub use integer_linear::IntegerLinear;
 pub use memory::keep_freed_memory;
+pub use threads::set_threads;

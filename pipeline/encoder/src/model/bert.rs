@@ -3,12 +3,12 @@
 use tch::Tensor;
 
 use super::dropout::Dropout;
-use super::layers::{LayerNorm, Linear, activate};
+use super::layers::{LayerNorm, Linear};
 use super::layout::{Layout, ParameterId, Role};
 use super::parameters::{Gradients, Parameters};
 use crate::batch::Batch;
 use crate::compute::Compute;
-use crate::config::{Activation, Architecture, Config};
+use crate::config::{Architecture, Config};
 
 pub struct Bert {
     pub(super) words: ParameterId,
@@ -46,6 +46,20 @@ impl Bert {
             .collect();
         let first_position = config.first_position();
         Self { words, positions, token_types, first_position, embedding_norm, layers }
+    }
+
+    /// A model whose layers multiply in 16 bits, for the frozen f32 parameters of a bare encoder
+    /// on a CPU.
+    pub fn in_integers(config: &Config, parameters: &Parameters) -> Self {
+        let mut bert = Self::declare(config, &mut Layout::default());
+        for Layer { query_key_value, attention_output, intermediate, output, .. } in
+            &mut bert.layers
+        {
+            for linear in [query_key_value, attention_output, intermediate, output] {
+                linear.round_to_integers(parameters);
+            }
+        }
+        bert
     }
 
     /// Runs a batch as far as is needed for its `wanted` slots.
@@ -102,7 +116,6 @@ fn attention_mask(batch: &Batch, compute: Compute) -> Tensor {
 
 struct Layer {
     heads: i64,
-    activation: Activation,
     query_key_value: Linear,
     attention_output: Linear,
     attention_norm: LayerNorm,
@@ -120,11 +133,11 @@ impl Layer {
         let attention_norm = name("attention.output.LayerNorm");
         Self {
             heads: architecture.num_attention_heads,
-            activation: architecture.hidden_act,
             query_key_value: Linear::declare(layout, &projections, hidden, hidden),
             attention_output: Linear::declare(layout, &attention_output, hidden, hidden),
             attention_norm: LayerNorm::declare(layout, &attention_norm, architecture),
-            intermediate: Linear::declare(layout, &[name("intermediate.dense")], hidden, wide),
+            intermediate: Linear::declare(layout, &[name("intermediate.dense")], hidden, wide)
+                .followed_by(architecture.hidden_act),
             output: Linear::declare(layout, &[name("output.dense")], wide, hidden),
             output_norm: LayerNorm::declare(layout, &name("output.LayerNorm"), architecture),
         }
@@ -156,7 +169,7 @@ impl Layer {
     ) -> Tensor {
         let attended = dropout.hidden(self.attention_output.forward(parameters, context));
         let states = self.attention_norm.forward(parameters, &(states + attended));
-        let wide = activate(self.activation, &self.intermediate.forward(parameters, &states));
+        let wide = self.intermediate.forward(parameters, &states);
         let output = dropout.hidden(self.output.forward(parameters, &wide));
         self.output_norm.forward(parameters, &(states + output))
     }

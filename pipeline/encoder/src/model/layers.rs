@@ -5,10 +5,14 @@ use tch::Tensor;
 use super::layout::{Layout, ParameterId, Role};
 use super::parameters::Parameters;
 use crate::config::{Activation, Architecture};
+use crate::libtorch::{IntegerLinear, fused_linear};
 
 pub struct Linear {
     weight: ParameterId,
     bias: ParameterId,
+    activation: Option<Activation>,
+    /// A rounded copy of the weights, which then stands in for them.
+    in_integers: Option<IntegerLinear>,
 }
 
 impl Linear {
@@ -18,13 +22,38 @@ impl Linear {
         Self {
             weight: layout.declare(names("weight"), &[outputs, inputs], Role::Matrix),
             bias: layout.declare(names("bias"), &[outputs], Role::Bias),
+            activation: None,
+            in_integers: None,
         }
+    }
+
+    pub fn followed_by(self, activation: Activation) -> Self {
+        Self { activation: Some(activation), ..self }
+    }
+
+    pub fn round_to_integers(&mut self, parameters: &Parameters) {
+        self.in_integers =
+            Some(IntegerLinear::new(&parameters[self.weight], &parameters[self.bias]));
     }
 
     // input: [tokens, inputs] → [tokens, outputs], in the precision of matrix products
     pub fn forward(&self, parameters: &Parameters, input: &Tensor) -> Tensor {
+        let (weight, bias) = (&parameters[self.weight], &parameters[self.bias]);
         let input = input.to_kind(parameters.compute().kind);
-        input.linear(&parameters[self.weight], Some(&parameters[self.bias]))
+        match &self.in_integers {
+            Some(rounded) => self.activate(rounded.forward(&input)),
+            None => fused_linear([&input, weight, bias], self.activation)
+                .unwrap_or_else(|| self.activate(input.linear(weight, Some(bias)))),
+        }
+    }
+
+    fn activate(&self, output: Tensor) -> Tensor {
+        match self.activation {
+            None => output,
+            Some(Activation::Gelu) => output.gelu("none"),
+            Some(Activation::GeluNew) => output.gelu("tanh"),
+            Some(Activation::Relu) => output.relu(),
+        }
     }
 }
 
@@ -50,14 +79,6 @@ impl LayerNorm {
     pub fn forward(&self, parameters: &Parameters, input: &Tensor) -> Tensor {
         let (scale, shift) = (&parameters[self.scale], &parameters[self.shift]);
         input.layer_norm([self.width], Some(scale), Some(shift), self.epsilon, false)
-    }
-}
-
-pub fn activate(activation: Activation, input: &Tensor) -> Tensor {
-    match activation {
-        Activation::Gelu => input.gelu("none"),
-        Activation::GeluNew => input.gelu("tanh"),
-        Activation::Relu => input.relu(),
     }
 }
 

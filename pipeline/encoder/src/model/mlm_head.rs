@@ -5,7 +5,7 @@
 use tch::{Kind, Tensor};
 
 use super::bert::Bert;
-use super::layers::{LayerNorm, Linear, activate};
+use super::layers::{LayerNorm, Linear};
 use super::layout::{Layout, ParameterId, Role};
 use super::parameters::{Gradients, Parameters};
 use crate::config::{Activation, Config, Family};
@@ -14,7 +14,6 @@ pub struct MlmHead {
     /// What the names of the head's own parameters start with.
     pub prefix: &'static str,
     dense: Linear,
-    activation: Activation,
     norm: LayerNorm,
     /// The word embeddings themselves, unless the configuration unties them.
     pub decoder: ParameterId,
@@ -52,8 +51,7 @@ impl MlmHead {
         };
         Self {
             prefix,
-            dense: Linear::declare(layout, &[name(dense)], hidden, hidden),
-            activation,
+            dense: Linear::declare(layout, &[name(dense)], hidden, hidden).followed_by(activation),
             norm: LayerNorm::declare(layout, &name(norm), architecture),
             decoder,
             bias: layout.declare(vec![name("bias")], &[vocabulary], Role::Bias),
@@ -63,7 +61,7 @@ impl MlmHead {
     // states: [tokens, hidden]
     pub fn forward(&self, parameters: &Parameters, states: &Tensor) -> Prediction {
         let compute = parameters.compute();
-        let dense = activate(self.activation, &self.dense.forward(parameters, states));
+        let dense = self.dense.forward(parameters, states);
         let features = self.norm.forward(parameters, &dense.to_kind(Kind::Float));
         let input = features.detach().to_kind(compute.kind);
         let tiles = |id| parameters.rounded(id).split(compute.tile_sizes().table_rows, 0);

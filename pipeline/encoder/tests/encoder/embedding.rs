@@ -107,7 +107,7 @@ fn the_nearest_row_is_that_of_a_plain_search() {
         rows.values[row * 12..][..12].copy_from_slice(queries.row(0));
     }
     rows.values[..12].fill(0.0);
-    let index = NearestIndex::new(&rows, cpu(Precision::Bf16)).unwrap();
+    let index = NearestIndex::new(rows.clone(), cpu(Precision::Bf16)).unwrap();
     let nearest = index.nearest(&queries).unwrap();
     assert_eq!((nearest.len(), nearest[0].0), (1100, 2500));
     for (query, (row, score)) in queries.rows().zip(nearest) {
@@ -120,5 +120,31 @@ fn the_nearest_row_is_that_of_a_plain_search() {
     assert_refused(index.nearest(&random_rows(2, 13, 0)), &["width 13", "width 12"]);
     queries.values[5] = f32::NAN;
     assert_refused(index.nearest(&queries), &["not finite"]);
-    assert_refused(NearestIndex::new(&Embeddings::default(), cpu(Precision::F32)), &["no rows"]);
+    assert_refused(NearestIndex::new(Embeddings::default(), cpu(Precision::F32)), &["no rows"]);
+}
+
+#[test]
+fn the_nearest_text_and_the_thresholds_it_reaches_are_those_in_f32() {
+    let words = "pain fever cough left arm dry since monday patient has the a".split(' ');
+    let words: Vec<_> = words.collect();
+    let text = |number: usize| [1, 12, 144, 1728].map(|place| words[number / place % 12]).join(" ");
+    let all: Vec<_> = (0..12_000).map(text).collect();
+    let (terms, queries): (Vec<_>, Vec<_>) =
+        all.iter().map(String::as_str).partition(|text| text.len() % 13 == 0);
+    for family in ["bert", "roberta"] {
+        let search = TextSearch::new(&tiny(family), cpu(Precision::F32), &terms, |_| ()).unwrap();
+        let nearest = search.nearest(&queries, |_| ()).unwrap();
+        let [terms, queries] =
+            [&terms, &queries].map(|texts| encoder(tiny(family)).embed_texts(texts, Pooling::Cls));
+        let (terms, queries) = (terms.unwrap(), queries.unwrap());
+        assert_eq!(nearest.len(), queries.len());
+        for (query, (term, score)) in queries.rows().zip(nearest) {
+            let best = terms.rows().map(|term| cosine(query, term)).fold(-1.0, f64::max);
+            assert!(best - cosine(query, terms.row(term)) < 1e-6);
+            let hundredths = |cosine: f64| (cosine * 100.0).floor();
+            let allowed = hundredths(best - 1e-6)..=hundredths(best + 1e-6);
+            assert!(allowed.contains(&hundredths(score.into())));
+            assert!((best - f64::from(score)).abs() < 1e-3);
+        }
+    }
 }

@@ -9,9 +9,9 @@ use rmpv::Value;
 
 use super::state::{Action, State};
 use super::tree::Tree;
-use crate::math::first_maximum;
 use crate::model::{Fields, decode, read};
 use crate::network::Predictions;
+use ontobert_math::first_maximum;
 
 /// The actions by their number in the file.
 const ACTIONS: [Action; 5] =

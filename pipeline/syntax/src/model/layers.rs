@@ -6,7 +6,7 @@ use anyhow::{Context, Result, ensure};
 use rmpv::Value;
 
 use super::{Fields, decode, read};
-use crate::math::{Kernels, Matrix};
+use ontobert_math::{Kernels, Matrix};
 
 pub struct Layers<'a>(Vec<Layer<'a>>);
 

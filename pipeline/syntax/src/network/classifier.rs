@@ -6,9 +6,9 @@ use anyhow::{Context, Result};
 use serde::Deserialize;
 use serde_json::{Map, Value};
 
-use crate::math::{Kernels, Lanes, Matrix, first_maximum, floats};
 use crate::model::{Layers, read};
 use crate::strings::StringId;
+use ontobert_math::{Kernels, Lanes, Matrix, first_maximum, floats};
 
 pub struct Classifier {
     layer: Matrix,

@@ -10,12 +10,12 @@ use quick_cache::sync::Cache;
 
 use super::maxout::{LayerNorm, MaxoutWeights, maximum_of_pieces, unit_and_piece};
 use crate::features::{Feature, Norms};
-use crate::math::{
-    Kernels, LANES, Lanes, Matrix, Strided, floats, floats_mut, lanes_for, padded, zero,
-};
 use crate::model::{Layer, Layers, WordVectors};
 use crate::strings::{StringId, four_hashes};
 use crate::tokenizer::WordType;
+use ontobert_math::{
+    Kernels, LANES, Lanes, Matrix, Strided, floats, floats_mut, lanes_for, padded, zero,
+};
 
 /// About 45 MB at a width of 96.
 const CACHED_WORD_TYPES: usize = 80_000;

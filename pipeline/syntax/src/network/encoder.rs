@@ -10,8 +10,8 @@ use anyhow::{Result, ensure};
 use rmpv::Value;
 
 use super::maxout::{LayerNorm, MaxoutWeights, maximum_of_pieces};
-use crate::math::{Kernels, Lanes, Matrix, Strided, lanes_for};
 use crate::model::Layers;
+use ontobert_math::{Kernels, Lanes, Matrix, Strided, lanes_for};
 
 const GROUP: usize = 4;
 const PRODUCTS: usize = 6;

@@ -2,8 +2,8 @@
 
 use anyhow::Result;
 
-use crate::math::{LANES, Lanes, lanes_for, padded};
 use crate::model::{Layers, Tensor};
+use ontobert_math::{LANES, Lanes, lanes_for, padded};
 
 /// The weights of a block. They are read with the outputs of each piece side by side, and padded,
 /// so that the maximum runs over whole [`Lanes`].

@@ -9,12 +9,12 @@ mod tiles;
 
 use anyhow::Result;
 
-use crate::math::Kernels;
 use crate::model::{Layers, Pipeline};
 use crate::tokenizer::Word;
 use classifier::Classifier;
 use embedding::Embedding;
 use encoder::Encoder;
+use ontobert_math::Kernels;
 use scorer::MoveScorer;
 pub use scorer::SLOTS;
 pub use tiles::{Buffers, Predictions};

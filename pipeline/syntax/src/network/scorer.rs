@@ -3,8 +3,8 @@
 use anyhow::Result;
 
 use super::maxout::{maximum_of_pieces, unit_and_piece};
-use crate::math::{Kernels, LANES, Lanes, Matrix, floats, floats_mut, lanes_for};
 use crate::model::Layers;
+use ontobert_math::{Kernels, LANES, Lanes, Matrix, floats, floats_mut, lanes_for};
 
 pub const SLOTS: usize = 8;
 

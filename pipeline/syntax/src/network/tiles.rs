@@ -10,7 +10,7 @@ use super::embedding::{EmbeddingBuffers, Request};
 use super::encoder::EncoderBuffers;
 use super::scorer::{SLOTS, ScorerBuffers};
 use super::{Network, Tokenized};
-use crate::math::{Lanes, zero};
+use ontobert_math::{Lanes, zero};
 
 /// Enough to hide the cost of fetching the weights, and few enough to stay in the cache.
 const TILE_WORDS: usize = 256;

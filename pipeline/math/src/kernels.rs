@@ -4,10 +4,10 @@ use std::fmt;
 
 /// An instruction set that this processor has.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub struct Kernels(pub(super) InstructionSet);
+pub struct Kernels(pub(crate) InstructionSet);
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(super) enum InstructionSet {
+pub(crate) enum InstructionSet {
     #[cfg(target_arch = "x86_64")]
     Avx512,
     #[cfg(target_arch = "x86_64")]
@@ -30,10 +30,14 @@ impl Kernels {
         available
     }
 
+    pub fn best() -> Self {
+        Self::available()[0]
+    }
+
     /// Runs `work`, compiled for this instruction set. That holds only for code that is inlined
     /// into it, so the closure and what it calls must be `#[inline(always)]`.
     #[inline(always)]
-    pub(crate) fn run<T>(self, work: impl FnOnce() -> T) -> T {
+    pub fn run<T>(self, work: impl FnOnce() -> T) -> T {
         match self.0 {
             // SAFETY: only `available` makes this value, after it has detected the features.
             #[cfg(target_arch = "x86_64")]

@@ -1,12 +1,17 @@
 //! Vector arithmetic. It is written once, over [`Lanes`], and compiled for each instruction set.
 
+mod integer_matrix;
+mod integers;
 mod kernels;
 mod lanes;
 mod matrix;
+mod search;
 
+pub use integer_matrix::IntegerMatrix;
 pub use kernels::Kernels;
 pub use lanes::{LANES, Lanes, floats, floats_mut, lanes_for, padded, zero};
 pub use matrix::{Matrix, Strided};
+pub use search::{CosineSearch, cosine};
 
 /// The position and value of the first of the highest scores.
 pub fn first_maximum(scores: &[f32]) -> (usize, f32) {

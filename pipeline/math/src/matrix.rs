@@ -2,8 +2,8 @@
 
 use std::array;
 
-use super::kernels::{InstructionSet, Kernels};
-use super::lanes::{LANES, Lanes, floats, floats_mut, lanes_for};
+use crate::kernels::{InstructionSet, Kernels};
+use crate::lanes::{LANES, Lanes, floats, floats_mut, lanes_for};
 
 /// Rows that start `stride` elements apart.
 pub struct Strided<T> {
@@ -166,7 +166,7 @@ impl Product<'_> {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::math::padded;
+    use crate::padded;
 
     /// Small whole numbers, whose sums are exact in any order.
     fn number(a: usize, b: usize) -> f32 {

@@ -25,6 +25,21 @@ impl Lanes {
         Self([value; LANES])
     }
 
+    #[inline(always)]
+    pub(crate) fn from_whole(numbers: [i32; LANES]) -> Self {
+        let mut lanes = Self::ZERO;
+        for (lane, number) in lanes.0.iter_mut().zip(numbers) {
+            *lane = number as f32;
+        }
+        lanes
+    }
+
+    #[inline(always)]
+    pub(crate) fn any_above(self, bar: f32) -> bool {
+        // Not `any`, whose early exit would take the lanes one by one.
+        self.0.iter().filter(|&&lane| lane > bar).count() > 0
+    }
+
     /// `self + factor * other`, rounded once if `FUSED`.
     #[inline(always)]
     pub fn add_product<const FUSED: bool>(self, factor: f32, other: Self) -> Self {
@@ -71,6 +86,17 @@ macro_rules! lane_by_lane {
 lane_by_lane!(Add, add);
 lane_by_lane!(Sub, sub);
 lane_by_lane!(Mul, mul);
+
+/// The same bits with every instruction set.
+#[inline(always)]
+pub(crate) fn dot(a: &[f32], b: &[f32]) -> f32 {
+    let ((a, rest_of_a), (b, rest_of_b)) = (a.as_chunks(), b.as_chunks());
+    let mut sums = Lanes::ZERO;
+    for (&a, &b) in a.iter().zip(b) {
+        sums = sums + Lanes(a) * Lanes(b);
+    }
+    sums.sum() + rest_of_a.iter().zip(rest_of_b).map(|(a, b)| a * b).sum::<f32>()
+}
 
 /// How many [`Lanes`] hold a row of `width` floats.
 pub fn lanes_for(width: usize) -> usize {
