@@ -38,7 +38,7 @@ SOURCES := Cargo.toml Cargo.lock $(shell find schemas pipeline stages -type f)
 BUILT := $(BIN)/.built-$(firstword $(shell echo "$(LIBTORCH)" | cksum))
 PARSERS := spacy/nl_core_news_md spacy/en_core_web_md spacy/sv_core_news_md
 
-.PHONY: help build test lint bench docs clean venv libtorch python-tools parsers
+.PHONY: help build test lint bench docs clean venv libtorch python-tools peers parsers
 
 help:
 	@echo 'make all      run every stage that is out of date, and print new scores'
@@ -52,7 +52,11 @@ help:
 	@echo '  CUDA=1            fetch the GPU libraries though this machine has no GPU'
 	@echo '  LIBTORCH=DIR      use your own libtorch $(TORCH)'
 	@echo 'make test     lint, and run all tests'
-	@echo 'make bench    time stages beside their Python peers; CORPUS_EN=FILE, CORPUS_NL=FILE'
+	@echo 'make bench    time stages beside their Python peers'
+	@echo '  ONLY="ROW ROW"    ontology parse spans link-embed distance tokenize chain train'
+	@echo '                    link-embed-large; or scale, which runs only when named'
+	@echo '  SIZE=0.1          multiply the size of every input'
+	@echo '  CORPUS_EN=FILE, CORPUS_NL=FILE, HPO=FILE    the real text and ontology'
 	@echo 'make docs     generate docs/tables.md, and the keys in docs/reference.md'
 	@echo 'make clean    delete the build; runs and downloads stay'
 
@@ -98,9 +102,16 @@ lint: libtorch python-tools
 test: build lint parsers
 	cargo test $(CARGO_FLAGS) --no-fail-fast
 
-bench: build python-tools parsers
+# Apart from the oracles, so that tests do not wait for them.
+peers: python-tools
+	@cmp -s tests/peers/requirements.txt "$(VENV)/peers.txt" || { \
+	  echo "fetching the Python peers into $(VENV)" && \
+	  $(PIP) -r tests/requirements.txt -r tests/peers/requirements.txt && \
+	  cp tests/peers/requirements.txt "$(VENV)/peers.txt"; }
+
+bench: build peers parsers
 	cargo build $(CARGO_FLAGS) --bin bench
-	"$(TARGET)/bench"
+	"$(TARGET)/bench" $(SIZE:%=--size %) $(ONLY)
 
 docs: build
 	$(BIN)/ontobert reference tables >docs/tables.md

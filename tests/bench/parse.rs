@@ -1,43 +1,49 @@
-//! `parse` beside spaCy, both held to one core.
-//!
-//! Ours is the whole process, from loading the model to the written table. spaCy's time is that of
-//! `nlp.pipe` alone.
+//! `parse` beside spaCy, in Dutch and English, on one core and on two.
 
-use std::path::Path;
-use std::process::Command;
-use std::time::Instant;
+use anyhow::Result;
 
-use anyhow::{Result, ensure};
-use ontobert_test_support::{python, spacy_model, stdout_of};
+use crate::bench::Bench;
+use crate::inputs::{Corpus, MEGABYTE};
+use crate::peer::run_peer;
+use crate::process::Cores;
+use crate::rates::share;
+use crate::table::{Comparison, figure};
+use crate::workspace::{Workspace, model_folder};
 
-use crate::Comparison;
-use crate::workspace::{Workspace, run_peer};
+const TEXT_BYTES: usize = 5 * MEGABYTE / 2;
+/// Sums in another order turn a rare near tie, and with it a sentence.
+const LEAST_AGREEMENT: f64 = 0.999;
 
-pub fn compare(corpus: &Path, language: &str, model: &str) -> Result<Comparison> {
-    eprintln!("timing parse with {model}");
-    let workspace = Workspace::new(corpus, &format!("language = '{language}'"))?;
-    stdout_of(&mut workspace.stage("ingest"));
-    let started = Instant::now();
-    stdout_of(&mut on_one_core(&workspace.stage("parse")));
-    let seconds = started.elapsed().as_secs_f64();
-    let tokens = workspace.number("SELECT sum(cardinality(tags)) FROM sentences")?;
-
-    let mut peer = python("peers/parse_spacy.py");
-    peer.arg(spacy_model(model)).arg(workspace.path("corpus.jsonl"));
-    let (peer_tokens, peer_seconds) = run_peer(&mut on_one_core(&peer))?;
-    ensure!(tokens == peer_tokens, "parse found {tokens} tokens, and spaCy {peer_tokens}");
-    Ok(Comparison {
-        work: format!("`parse`, `{model}`, one core"),
-        peer: "spaCy `nlp.pipe`",
-        own_rate: tokens / seconds,
-        peer_rate: peer_tokens / peer_seconds,
-    })
+pub fn compare(bench: &mut Bench) -> Result<()> {
+    compare_in(bench, "nl", "nl_core_news_md", &Corpus::dutch()?)?;
+    compare_in(bench, "en", "en_core_web_md", &Corpus::english()?)
 }
 
-fn on_one_core(command: &Command) -> Command {
-    let mut pinned = Command::new("taskset");
-    pinned.args(["--cpu-list", "0"]).arg(command.get_program()).args(command.get_args());
-    // An override that is meant for older OpenBLAS builds would slow the peer.
-    pinned.env_remove("OPENBLAS_CORETYPE").env_remove("OPENBLAS_L2_SIZE");
-    pinned
+fn compare_in(bench: &mut Bench, language: &str, name: &str, corpus: &Corpus) -> Result<()> {
+    let model = model_folder(&format!("spacy/{name}"))?;
+    let documents = corpus.sample(bench.sized(TEXT_BYTES))?;
+    let workspace = Workspace::with_corpus(documents, &format!("language = '{language}'"))?;
+    workspace.prepare("ingest")?;
+    let for_each_token = run_peer("parse_operations.py", &[&model], Cores::all())?;
+    for cores in [Cores(1), Cores(2)].into_iter().filter(|&cores| cores <= Cores::all()) {
+        let own = workspace.time("parse", cores)?;
+        let (corpus, peer_out) = (workspace.path("corpus.jsonl"), workspace.peer_out());
+        let peer = run_peer("parse_spacy.py", &[&model, &corpus, &peer_out], cores)?.cost()?;
+        let tokens = workspace.number("SELECT sum(cardinality(tags)) FROM sentences")?;
+        let ideal = tokens * for_each_token.number("operations")? / bench.rates(cores)?.f32;
+        bench.report(Comparison {
+            work: format!("`parse`, `{name}`, {} tokens, {cores}", figure(tokens)),
+            own,
+            peer_name: "spaCy `nlp.pipe`".into(),
+            peer,
+            agreement: workspace.agree("sentences", "trees", LEAST_AGREEMENT)?,
+            notes: format!(
+                "{} tokens/s beside {}; {}",
+                figure(tokens / own.seconds),
+                figure(tokens / peer.seconds),
+                share(ideal, own.seconds)
+            ),
+        });
+    }
+    Ok(())
 }
