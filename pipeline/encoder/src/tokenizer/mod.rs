@@ -1,11 +1,13 @@
 //! From text to windows of token ids.
 
 mod older_files;
+mod pieces;
 mod saved_pipeline;
 mod sentencepiece;
 mod settings;
 mod windows;
 
+use std::cell::LazyCell;
 use std::fs;
 use std::ops::Range;
 use std::path::{Path, PathBuf};
@@ -15,6 +17,7 @@ use ontobert_schemas::{CharMap, CharOffset, TokenIndex};
 use tokenizers::{Model, OffsetType, PreTokenizer};
 
 use crate::json_file::{damaged, unwritable};
+use pieces::PieceCache;
 use settings::{Settings, SpecialTokens};
 
 const FILE: &str = "tokenizer.json";
@@ -25,6 +28,7 @@ const OLDER_FILES: [&str; 5] =
 pub struct Tokenizer {
     folder: PathBuf,
     pipeline: tokenizers::Tokenizer,
+    cache: Option<PieceCache>,
     settings: Settings,
     pub(crate) special: SpecialTokens,
 }
@@ -51,11 +55,18 @@ pub struct WindowSpan {
     pub tokens: Range<TokenIndex>,
 }
 
+#[derive(Clone, Debug, PartialEq, Eq)]
 struct Token {
     id: u32,
     /// Its text, less surrounding white space.
     bytes: Range<usize>,
     starts_word: bool,
+}
+
+impl Token {
+    fn moved_by(self, bytes: usize) -> Self {
+        Self { bytes: self.bytes.start + bytes..self.bytes.end + bytes, ..self }
+    }
 }
 
 impl Tokenizer {
@@ -72,7 +83,8 @@ impl Tokenizer {
         };
         settings.apply(&mut pipeline).map_err(|error| damaged(&path, error))?;
         let special = settings.special_tokens(&pipeline)?;
-        Ok(Self { folder: folder.to_owned(), pipeline, settings, special })
+        let cache = PieceCache::for_pipeline(&pipeline);
+        Ok(Self { folder: folder.to_owned(), pipeline, cache, settings, special })
     }
 
     /// Cuts a text into windows of at most `max_tokens`, special tokens included, that lose no
@@ -89,7 +101,7 @@ impl Tokenizer {
             "a window of {max_tokens} tokens has no room for text. Raise the maximum length."
         );
         let tokens = self.tokenize(text)?;
-        let characters = CharMap::new(text);
+        let characters = LazyCell::new(|| CharMap::new(text));
         let own_tokens = |span: &Range<CharOffset>| {
             let (start, end) = characters.byte(span.start).zip(characters.byte(span.end))?;
             Some(windows::tokens_inside(&tokens, start..end))
@@ -115,8 +127,12 @@ impl Tokenizer {
     }
 
     fn tokenize(&self, text: &str) -> Result<Vec<Token>> {
+        let tokens = match &self.cache {
+            Some(cache) => cache.tokens(text, |piece: &str| self.run_pipeline(piece)),
+            None => self.run_pipeline(text),
+        };
         // The cause is left out, because it may quote the text.
-        self.try_tokenize(text).map_err(|_| {
+        tokens.map_err(|_| {
             anyhow!(
                 "{}: the tokenizer fails on a text. Check that its vocabulary has the unknown \
                  token.",
@@ -126,7 +142,7 @@ impl Tokenizer {
     }
 
     /// The pipeline without its post-processor, whose trimming of offsets can cut into a word.
-    fn try_tokenize(&self, text: &str) -> tokenizers::Result<Vec<Token>> {
+    fn run_pipeline(&self, text: &str) -> tokenizers::Result<Vec<Token>> {
         let (pipeline, model) = (&self.pipeline, self.pipeline.get_model());
         let mut words =
             pipeline.get_added_vocabulary().extract_and_normalize(pipeline.get_normalizer(), text);

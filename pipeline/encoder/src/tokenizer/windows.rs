@@ -1,5 +1,6 @@
 //! Cuts a list of tokens into windows that keep spans whole.
 
+use std::cell::LazyCell;
 use std::ops::Range;
 
 use ontobert_schemas::TokenIndex;
@@ -27,9 +28,12 @@ pub fn cut(
     special: &SpecialTokens,
 ) -> Windows {
     let capacity = (max_tokens - 2).min(tokens.len());
+    let fits = |span: &Range<usize>| (1..=capacity).contains(&span.len());
     let (mut waiting, unplaced): (Vec<usize>, Vec<usize>) =
-        (0..spans.len()).partition(|&span| (1..=capacity).contains(&spans[span].len()));
-    let splits_span = splits_span(tokens.len(), waiting.iter().map(|&span| &spans[span]));
+        (0..spans.len()).partition(|&span| fits(&spans[span]));
+    let fitting = || spans.iter().filter(|span| fits(span));
+    // Most texts fit one window, and never need this.
+    let splits_span = LazyCell::new(|| splits_span(tokens.len(), fitting()));
     waiting.sort_by_key(|&span| spans[span].start);
     let mut waiting = waiting.into_iter().peekable();
 
@@ -38,7 +42,11 @@ pub fn cut(
     let (mut windows, mut end) = (Vec::new(), 0);
     while end < tokens.len() {
         let start = open.iter().map(|&span| spans[span].start).min().unwrap_or(end);
-        end = best_cut(tokens, &splits_span, end + 1..start + capacity + 1);
+        end = if start + capacity >= tokens.len() {
+            tokens.len()
+        } else {
+            best_cut(tokens, &splits_span, end + 1..start + capacity + 1)
+        };
         open.extend(std::iter::from_fn(|| waiting.next_if(|&span| spans[span].start < end)));
         let in_window = |token: usize| TokenIndex((token - start + 1) as u32);
         let mut placed: Vec<WindowSpan> = open
@@ -72,9 +80,6 @@ fn splits_span<'a>(length: usize, spans: impl Iterator<Item = &'a Range<usize>>)
 
 /// The last of the `allowed` cuts among the best: outside spans, and then between words.
 fn best_cut(tokens: &[Token], splits_span: &[bool], allowed: Range<usize>) -> usize {
-    if allowed.contains(&tokens.len()) {
-        return tokens.len();
-    }
     // Once a span must be split, only the very last cut is sure to complete an open one.
     let merit = |&cut: &usize| (!splits_span[cut], !splits_span[cut] && tokens[cut].starts_word);
     allowed.max_by_key(merit).expect("an open span started after the previous window did")
