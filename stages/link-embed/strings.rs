@@ -12,7 +12,7 @@ use string_interner::StringInterner;
 use string_interner::backend::StringBackend;
 
 /// Distinct strings back to back in one buffer, each with a number.
-pub type Strings = StringInterner<StringBackend, foldhash::fast::RandomState>;
+pub type Strings = StringInterner<StringBackend>;
 
 row! {
     struct SpanText {

@@ -178,7 +178,7 @@ fn block<I: Integers, const ROWS: usize, const PANELS: usize>(
         for r in 0..ROWS {
             for p in 0..PANELS {
                 let products = Lanes::from_whole(sums[r][p]) * panels[p].scales;
-                results[r][p] = results[r][p].add_product::<false>(inputs[r].scale, products);
+                results[r][p] = results[r][p].add_product::<true>(inputs[r].scale, products);
             }
         }
     }
@@ -187,10 +187,10 @@ fn block<I: Integers, const ROWS: usize, const PANELS: usize>(
 
 #[inline(always)]
 fn copy_what_fits<const PANELS: usize>(results: &[Lanes; PANELS], row: &mut [f32]) {
-    match row.get_mut(..PANELS * LANES) {
-        // A length that the compiler knows saves a call.
-        Some(whole) => whole.copy_from_slice(floats(results)),
-        None => row.copy_from_slice(&floats(results)[..row.len()]),
+    let (whole, rest) = row.as_chunks_mut::<LANES>();
+    whole.iter_mut().zip(results).for_each(|(place, &lanes)| *place = cast(lanes));
+    if let Some(last) = results.get(whole.len()) {
+        rest.copy_from_slice(&floats(std::slice::from_ref(last))[..rest.len()]);
     }
 }
 
