@@ -70,7 +70,7 @@ impl Compute {
         if self.device.is_cuda() {
             TileSizes {
                 batch_tokens: 16_384,
-                embedding_tokens: 65_536,
+                embedding_tokens: 32_768,
                 table_rows: 32_768,
                 buffer_elements: 1 << 28,
             }

@@ -1,8 +1,7 @@
 //! An affine layer that multiplies in 16 bits.
 //!
 //! Inputs and weights are cut into stretches of 128, each scaled to fill the range by itself. That
-//! keeps about 14 bits of a result, where TF32 keeps 12 and bf16 9, and an outsized input blurs only
-//! its own stretch.
+//! errs about a twentieth as much as bf16, and an outsized input blurs only its own stretch.
 
 use bytemuck::{Zeroable, cast};
 
