@@ -12,9 +12,11 @@ use crate::table::{Comparison, figure};
 use crate::workspace::{Workspace, model_folder};
 
 /// The open English text then has about 30,000 distinct strings, and 100,000.
-const SMALL_TEXT_BYTES: usize = 580_000;
-const LARGE_TEXT_BYTES: usize = 2_300_000;
-const LEAST_AGREEMENT: f64 = 0.999;
+const SMALL_TEXT_BYTES: usize = 640_000;
+const LARGE_TEXT_BYTES: usize = 2_700_000;
+const LEAST_LINKS: f64 = 0.999;
+/// A string that is far from all terms has more near ties, and links to none of them.
+const LEAST_NEAREST_TERMS: f64 = 0.99;
 
 pub fn compare_on_hpo(bench: &mut Bench) -> Result<()> {
     compare(bench, &hpo_recipe()?, SMALL_TEXT_BYTES)
@@ -49,8 +51,8 @@ fn compare(bench: &mut Bench, recipe: &str, text_bytes: usize) -> Result<()> {
         peer: peer.cost()?,
         agreement: format!(
             "{}; {}",
-            workspace.agree("accepted_matches", "strings that link", LEAST_AGREEMENT)?,
-            workspace.agree("matches", "nearest terms", 0.0)?
+            workspace.agree("accepted_matches", "strings that link", LEAST_LINKS)?,
+            workspace.agree("matches", "nearest terms", LEAST_NEAREST_TERMS)?
         ),
         notes: format!(
             "{}; the peer's terms take {} s, strings {} s, search {} s",

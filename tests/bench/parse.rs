@@ -28,7 +28,8 @@ fn compare_in(bench: &mut Bench, language: &str, name: &str, corpus: &Corpus) ->
     for cores in [Cores(1), Cores(2)].into_iter().filter(|&cores| cores <= Cores::all()) {
         let own = workspace.time("parse", cores)?;
         let (corpus, peer_out) = (workspace.path("corpus.jsonl"), workspace.peer_out());
-        let peer = run_peer("parse_spacy.py", &[&model, &corpus, &peer_out], cores)?.cost()?;
+        let peer = run_peer("parse_spacy.py", &[&model, &corpus, &peer_out], cores)?;
+        let (loading, peer) = (peer.number("load_seconds")?, peer.cost()?);
         let tokens = workspace.number("SELECT sum(cardinality(tags)) FROM sentences")?;
         let ideal = tokens * for_each_token.number("operations")? / bench.rates(cores)?.f32;
         bench.report(Comparison {
@@ -38,10 +39,11 @@ fn compare_in(bench: &mut Bench, language: &str, name: &str, corpus: &Corpus) ->
             peer,
             agreement: workspace.agree("sentences", "trees", LEAST_AGREEMENT)?,
             notes: format!(
-                "{} tokens/s beside {}; {}",
+                "{} tokens/s beside {}; {}; spaCy's model loads in {} s",
                 figure(tokens / own.seconds),
                 figure(tokens / peer.seconds),
-                share(ideal, own.seconds)
+                share(ideal, own.seconds),
+                figure(loading)
             ),
         });
     }

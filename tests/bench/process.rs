@@ -69,23 +69,29 @@ impl Add for Cost {
 
 /// Runs a command that must succeed, and returns also what it printed.
 pub fn measure(command: &mut Command, cores: Cores) -> Result<(Cost, String)> {
-    run(command, cores, None)
+    run(command, cores, None).map(|ended| (ended.cost, ended.printed))
 }
 
-/// Kills the process once `is_far_enough`, which must come before its end.
+/// Kills the process once `is_far_enough`, and says whether that came before its end.
 pub fn measure_until(
     command: &mut Command,
     cores: Cores,
     is_far_enough: &dyn Fn() -> bool,
-) -> Result<Cost> {
-    Ok(run(command, cores, Some(is_far_enough))?.0)
+) -> Result<(Cost, bool)> {
+    run(command, cores, Some(is_far_enough)).map(|ended| (ended.cost, ended.stopped))
+}
+
+struct Ended {
+    cost: Cost,
+    printed: String,
+    stopped: bool,
 }
 
 fn run(
     command: &mut Command,
     cores: Cores,
     is_far_enough: Option<&dyn Fn() -> bool>,
-) -> Result<(Cost, String)> {
+) -> Result<Ended> {
     let (mut output, mut errors) = (tempfile::tempfile()?, tempfile::tempfile()?);
     command.stdin(Stdio::null()).stdout(output.try_clone()?).stderr(errors.try_clone()?);
     for variable in UNSET {
@@ -119,8 +125,7 @@ fn run(
     };
     let cost = Cost { seconds: started.elapsed().as_secs_f64(), peak_bytes };
     ensure!(stopped || status.success(), "{command:?}: {status}\n{}", text_of(&mut errors)?);
-    ensure!(stopped || is_far_enough.is_none(), "{command:?} ended before it could be stopped");
-    Ok((cost, text_of(&mut output)?))
+    Ok(Ended { cost, printed: text_of(&mut output)?, stopped })
 }
 
 /// The status and peak memory of a child, once it has ended.
@@ -140,4 +145,34 @@ fn text_of(file: &mut std::fs::File) -> Result<String> {
     file.rewind()?;
     file.read_to_end(&mut bytes)?;
     Ok(String::from_utf8_lossy(&bytes).into_owned())
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn shell(script: &str) -> Command {
+        let mut command = Command::new("sh");
+        command.args(["-c", script]);
+        command
+    }
+
+    #[test]
+    fn a_process_sees_only_its_cores() {
+        assert_eq!(measure(&mut shell("nproc"), Cores(1)).unwrap().1, "1\n");
+    }
+
+    #[test]
+    fn the_peak_covers_what_a_process_fills() {
+        let fill = "dd if=/dev/zero of=/dev/null bs=400MB count=1";
+        let (cost, _) = measure(&mut shell(fill), Cores(1)).unwrap();
+        assert!((400_000_000..450_000_000).contains(&cost.peak_bytes), "{}", cost.peak_bytes);
+    }
+
+    #[test]
+    fn a_failure_is_an_error_unless_the_process_was_stopped() {
+        assert!(measure(&mut shell("exit 1"), Cores(1)).is_err());
+        assert!(measure_until(&mut shell("exit 1"), Cores(1), &|| false).is_err());
+        assert!(measure_until(&mut shell("exec sleep 60"), Cores(1), &|| true).unwrap().1);
+    }
 }

@@ -16,7 +16,7 @@ use crate::workspace::{Workspace, model_folder};
 pub const COLUMNS: &[&str] = &["Text", "Stage", "Result", "Seconds", "Peak"];
 
 const SMALL_TEXT_BYTES: usize = 30 * MEGABYTE;
-const LARGE_TEXT_BYTES: usize = 660 * MEGABYTE;
+const LARGE_TEXT_BYTES: usize = 680 * MEGABYTE;
 const STAGES_AND_TABLES: [(&str, &str); 8] = [
     ("ontology", "terms"),
     ("ingest", "documents"),
@@ -37,10 +37,11 @@ pub fn measure_stages(bench: &mut Bench) -> Result<()> {
     let mut large = ScaleRun::up_to_examples(bench, LARGE_TEXT_BYTES)?;
     large.whole("anchors", "anchors")?;
     // A checkpoint is the first thing that `train` writes after a step.
-    large.until_written("train", "train.checkpoint_every=1", "checkpoints", "its first step")?;
+    let settings = ["train.checkpoint_every=1", "train.steps=10"];
+    large.until_written("train", &settings, "checkpoints", "its first step")?;
     // All strings would take hours on a CPU, and memory no longer grows after the first part.
     let linker = format!("link.model={LINKER}");
-    large.until_written("link-embed", &linker, ".staging/matches", "the first part of `matches`")
+    large.until_written("link-embed", &[&linker], ".staging/matches", "the first part of `matches`")
 }
 
 struct ScaleRun<'a> {
@@ -73,15 +74,17 @@ impl<'a> ScaleRun<'a> {
     fn until_written(
         &mut self,
         stage: &str,
-        setting: &str,
+        settings: &[&str],
         folder: &str,
         what: &str,
     ) -> Result<()> {
         let (mut command, folder) =
             (self.workspace.stage(stage), self.workspace.out().join(folder));
-        let is_written = || has_entries(&folder);
-        let cost = measure_until(command.args(["--set", setting]), Cores::all(), &is_written)?;
-        self.report(stage, format!("stopped after {what}"), cost);
+        command.args(settings.iter().flat_map(|setting| ["--set", setting]));
+        let (cost, stopped) = measure_until(&mut command, Cores::all(), &|| has_entries(&folder))?;
+        let result =
+            if stopped { format!("stopped after {what}") } else { "ran to its end".into() };
+        self.report(stage, result, cost);
         Ok(())
     }
 

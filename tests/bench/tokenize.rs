@@ -21,12 +21,19 @@ pub fn compare(bench: &mut Bench) -> Result<()> {
         let (model, setting) = (model_folder(base)?, format!("train.base={base}"));
         let (own, _) = measure(workspace.stage("tokenize").args(["--set", &setting]), cores)?;
         let (out, peer_out) = (workspace.out(), workspace.peer_out());
-        let peer = run_peer("tokenize_datasets.py", &[&model, &out, &peer_out], cores)?;
+        let with = |processes: usize| {
+            let processes = processes.to_string();
+            run_peer("tokenize_datasets.py", &[&model, &out, &peer_out, &processes], cores)?.cost()
+        };
+        // In one process the tokenizer has threads, so either can win.
+        let (one, several) = (with(1)?, with(cores.0)?);
+        let (processes, peer) =
+            if one.seconds <= several.seconds { (1, one) } else { (cores.0, several) };
         bench.report(Comparison {
             work: format!("`tokenize`, {kind}, {sentences} sentences, {cores}"),
             own,
-            peer_name: "datasets `map`".into(),
-            peer: peer.cost()?,
+            peer_name: format!("datasets `map`, `num_proc={processes}`"),
+            peer,
             agreement: workspace.agree("examples", "sentences that fit one window", 1.0)?,
             notes: format!("`{base}`"),
         });

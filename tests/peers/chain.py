@@ -39,11 +39,11 @@ def read_obo(path: str, root: str) -> tuple[Rows, pd.DataFrame]:
 
 def without_overlaps(links: Rows) -> Rows:
     """Of overlapping links to one concept, keeps the best, and then the shortest."""
-    kept = defaultdict(list)
+    kept: dict[tuple[int, str], Rows] = defaultdict(list)
     for link in sorted(
         links, key=lambda it: (-it["score"], it["method"] != "exact", len(it["text"]))
     ):
-        rivals: Rows = kept[link["sentence_id"], link["concept_id"]]
+        rivals = kept[link["sentence_id"], link["concept_id"]]
         start, end = link["char_start"], link["char_end"]
         if all(rival["char_end"] <= start or end <= rival["char_start"] for rival in rivals):
             rivals.append(link)

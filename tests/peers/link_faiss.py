@@ -8,8 +8,8 @@ import pyarrow as pa
 from frame import read, run, timed, write
 from sentence_transformers import SentenceTransformer
 
-# On short strings this is faster than the default of 32.
-BATCH = 256
+# On a CPU, larger batches are slower.
+BATCH = 64
 
 
 def matches(model: str, strings: list[str], terms: list[str]) -> pa.Table:

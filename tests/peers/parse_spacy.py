@@ -11,11 +11,11 @@ from typing import Any
 
 import pyarrow as pa
 import spacy
-from frame import run, write
+from frame import run, timed, write
 from spacy.language import Language
 from spacy.tokens import Doc, Token
 
-# In documents. The default of 256 shares a few megabytes unevenly among processes.
+# In documents. The models' default of 256 is a quarter slower.
 BATCH = 32
 
 
@@ -37,7 +37,8 @@ def head(word: Token) -> Token:
 def sentences(doc: Doc, document_id: str) -> Iterator[dict[str, Any]]:
     text, chunks = doc.text, [(chunk.start, chunk.end) for chunk in doc.noun_chunks]
     for sentence in doc.sents:
-        words, place = [], {}
+        words: list[Token] = []
+        place = {}
         for token in sentence:
             place[token.i] = len(words)
             if not token.is_space:
@@ -64,7 +65,9 @@ def parse(model: str, documents: str) -> list[dict[str, Any]]:
     with open(documents, encoding="utf-8") as lines:
         texts = [(row["text"], row["id"]) for row in map(json.loads, lines)]
     cores = len(os.sched_getaffinity(0))
-    docs = load(model).pipe(texts, as_tuples=True, batch_size=BATCH, n_process=cores)
+    with timed("load_seconds"):
+        nlp = load(model)
+    docs = nlp.pipe(texts, as_tuples=True, batch_size=BATCH, n_process=cores)
     return [sentence for doc, name in docs for sentence in sentences(doc, name)]
 
 

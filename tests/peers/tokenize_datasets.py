@@ -2,10 +2,9 @@
 
 It truncates a long sentence, where `tokenize` cuts it into windows.
 
-Usage: tokenize_datasets.py MODEL_FOLDER TABLES OUT
+Usage: tokenize_datasets.py MODEL_FOLDER TABLES OUT PROCESSES
 """
 
-import os
 from bisect import bisect_left, bisect_right
 from collections import defaultdict
 from typing import Any
@@ -17,7 +16,7 @@ from transformers import AutoTokenizer
 MAX_TOKENS = 128
 
 
-def main(model: str, tables: str, out: str) -> None:
+def main(model: str, tables: str, out: str, processes: str) -> None:
     tokenizer = AutoTokenizer.from_pretrained(model)
     links = defaultdict(list)
     columns = ["sentence_id", "char_start", "char_end", "concept_id"]
@@ -33,10 +32,10 @@ def main(model: str, tables: str, out: str) -> None:
             placed = []
             if sentence in links:
                 offsets = encoding.offsets
-                inner = {"lo": 1, "hi": len(offsets) - 1}
+                closing = len(offsets) - 1
                 for char_start, char_end, concept in links[sentence]:
-                    start = bisect_left(offsets, (char_start, char_start + 1), **inner)
-                    end = bisect_right(offsets, char_end, key=lambda pair: pair[1], **inner)
+                    start = bisect_left(offsets, (char_start, char_start + 1), 1, closing)
+                    end = bisect_right(offsets, char_end, 1, closing, key=lambda pair: pair[1])
                     if start < end:
                         placed.append((start, end, concept))
             starts.append([start for start, _, _ in placed])
@@ -47,9 +46,9 @@ def main(model: str, tables: str, out: str) -> None:
 
     disable_progress_bars()
     sentences = Dataset(read(tables, "sentences", ["sentence_id", "text"]))
-    cores = len(os.sched_getaffinity(0))
-    processes = int(os.environ["NP"]) or None
-    examples = sentences.map(tokenize, batched=True, remove_columns="text", num_proc=processes)
+    # Even with num_proc=1 it would start a worker.
+    workers = None if processes == "1" else int(processes)
+    examples = sentences.map(tokenize, batched=True, remove_columns="text", num_proc=workers)
     write(out, "examples", examples.data.table)
 
 

@@ -1,4 +1,4 @@
-//! An IS-A graph shaped like SNOMED CT's: a few large branches, mostly leaves, some concepts with
+//! An IS-A graph shaped like SNOMED CT's: a few large branches, many leaves, some concepts with
 //! hundreds of children, and further parents that lie near the first.
 
 use rand::Rng;
