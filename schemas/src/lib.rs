@@ -6,11 +6,12 @@ mod offsets;
 mod row;
 mod tables;
 
-pub use cell::{Bytes, Cell, Date};
+pub use cell::{Bytes, Cell, Coded, Date};
 pub use markdown::markdown;
 pub use offsets::{CharMap, CharOffset, TokenIndex};
-pub use row::{Column, Row, TableInfo, TableRow};
+pub use row::{Batch, Column, OwnedRow, Row, TableInfo, TableRow};
 pub use tables::*;
 
+// For the macros.
 #[doc(hidden)]
-pub use {anyhow, arrow};
+pub use {anyhow, arrow, cell::parsing_reader, cell::text_array, row::column_reader};

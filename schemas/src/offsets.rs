@@ -12,6 +12,7 @@ pub struct CharOffset(pub u32);
 pub struct TokenIndex(pub u32);
 
 impl TokenIndex {
+    #[inline]
     pub fn index(self) -> usize {
         self.0 as usize
     }
@@ -26,12 +27,17 @@ pub struct CharMap<'a> {
 
 impl<'a> CharMap<'a> {
     pub fn new(text: &'a str) -> Self {
-        let starts = text.char_indices().map(|(byte, _)| byte).chain([text.len()]);
-        let bytes = if text.is_ascii() { Vec::new() } else { starts.map(|b| b as u32).collect() };
+        let mut bytes = Vec::new();
+        if !text.is_ascii() {
+            bytes.reserve(text.len() + 1);
+            bytes.extend(text.char_indices().map(|(byte, _)| byte as u32));
+            bytes.push(text.len() as u32);
+        }
         Self { text, bytes }
     }
 
     /// The byte at which a character starts, or `None` past the end of the text.
+    #[inline]
     pub fn byte(&self, offset: CharOffset) -> Option<usize> {
         let offset = offset.0 as usize;
         if self.bytes.is_empty() {
@@ -42,6 +48,7 @@ impl<'a> CharMap<'a> {
     }
 
     /// The number of characters that start before a byte.
+    #[inline]
     pub fn char(&self, byte: usize) -> CharOffset {
         if self.bytes.is_empty() {
             CharOffset(byte as u32)
@@ -51,6 +58,7 @@ impl<'a> CharMap<'a> {
     }
 
     /// The text of a range, or `None` if the range does not lie in it.
+    #[inline]
     pub fn slice(&self, range: Range<CharOffset>) -> Option<&'a str> {
         self.text.get(self.byte(range.start)?..self.byte(range.end)?)
     }

@@ -2,8 +2,8 @@
 
 use compact_str::CompactString;
 
-use crate::row::{tables, text_enum};
-use crate::{Bytes, Cell, CharOffset, Date, TokenIndex};
+use crate::row::tables;
+use crate::{Bytes, CharOffset, Date, TokenIndex, text_enum};
 
 text_enum! {
     Role {

@@ -4,8 +4,32 @@ use std::process::ExitCode;
 
 use anyhow::Result;
 use ontobert_linking::{Lookup, TermIndex};
-use ontobert_runtime::{Counts, Job, Part, Step};
-use ontobert_schemas::{ExactLink, Span, Term};
+use ontobert_runtime::{Counts, Job, Loaded, Part, Step};
+use ontobert_schemas::{Batch, CharOffset, Coded, ExactLink, Role, Span, Term, row};
+
+row! {
+    struct CodedSpan<'a> {
+        sentence_id: u64,
+        role: Role,
+        char_start: CharOffset,
+        char_end: CharOffset,
+        text: Coded<'a>,
+    }
+}
+
+row! {
+    struct BorrowedLink<'a> {
+        sentence_id: u64,
+        role: Role,
+        char_start: CharOffset,
+        char_end: CharOffset,
+        text: &'a str,
+        concept_id: &'a str,
+    }
+}
+
+#[global_allocator]
+static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
 
 fn main() -> ExitCode {
     let about = "Links the spans that equal a term, into the table exact_links";
@@ -16,30 +40,36 @@ fn run(job: &Job) -> Result<()> {
     let table = job.input::<Term>()?;
     let (terms, of_terms) = (table.read_all()?, table.content());
     let index = TermIndex::new(&terms);
-    let link = |part: &Part, counts: &mut Counts| {
-        let (mut links, mut ambiguous, mut wrong_case) = (Vec::new(), 0, 0);
-        for Span { sentence_id, role, char_start, char_end, text, .. } in part.read()? {
-            match index.lookup(&text) {
-                Lookup::Concept(concept) => {
-                    let concept_id = concept.to_owned();
-                    links.push(ExactLink {
-                        sentence_id,
-                        role,
-                        char_start,
-                        char_end,
-                        text,
-                        concept_id,
-                    });
-                }
-                Lookup::Ambiguous => ambiguous += 1,
-                Lookup::WrongCase => wrong_case += 1,
-                Lookup::Unknown => {}
-            }
+    let link = |part: &Part, counts: &mut Counts| link_part(part, &index, counts);
+    job.map_batches(job.input::<Span>()?.parts(), "spans", |_| Ok(&of_terms), link)
+}
+
+fn link_part(part: &Part, index: &TermIndex, counts: &mut Counts) -> Result<Batch<ExactLink>> {
+    let (mut links, mut ambiguous, mut wrong_case) = (Vec::new(), 0, 0);
+    let (mut loaded, mut lookups) = (Loaded::default(), Vec::new());
+    part.for_each_row(&mut loaded, |span| {
+        let CodedSpan { sentence_id, role, char_start, char_end, text: Coded { code, text } } =
+            span;
+        if code >= lookups.len() {
+            lookups.resize(code + 1, None);
         }
-        counts.add("exact links", links.len());
-        counts.add("spans left unlinked as ambiguous", ambiguous);
-        counts.add("spans left unlinked for lack of capitals", wrong_case);
-        Ok(links)
-    };
-    job.map_parts(job.input::<Span>()?.parts(), "spans", |_| Ok(&of_terms), link)
+        match *lookups[code].get_or_insert_with(|| index.lookup(text)) {
+            Lookup::Concept(concept_id) => links.push(BorrowedLink {
+                sentence_id,
+                role,
+                char_start,
+                char_end,
+                text,
+                concept_id,
+            }),
+            Lookup::Ambiguous => ambiguous += 1,
+            Lookup::WrongCase => wrong_case += 1,
+            Lookup::Unknown => {}
+        }
+        Ok(())
+    })?;
+    counts.add("exact links", links.len());
+    counts.add("spans left unlinked as ambiguous", ambiguous);
+    counts.add("spans left unlinked for lack of capitals", wrong_case);
+    Batch::of(&links)
 }

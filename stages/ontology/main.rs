@@ -1,5 +1,7 @@
 //! Reads the ontology, and decides which concepts can be linked.
 
+mod rows;
+
 use std::process::ExitCode;
 
 use anyhow::{Context, Result, ensure};
@@ -7,10 +9,13 @@ use ontobert::reading::reader_counts;
 use ontobert_formats::ontology::{self, Ontology, Options};
 use ontobert_linking::IsAGraph;
 use ontobert_runtime::{Job, Step};
-use ontobert_schemas::{Case, Concept, IsA, Retired, Term};
+use ontobert_schemas::{Batch, Concept, IsA, Retired, Term};
 
 /// SNOMED CT's clinical finding and procedure.
 const SNOMED_ROOTS: [&str; 2] = ["404684003", "71388002"];
+
+#[global_allocator]
+static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
 
 fn main() -> ExitCode {
     let about = "Reads RF2, OBO and TSV files into the tables concepts, terms, is_a and retired";
@@ -24,28 +29,19 @@ fn run(job: &Job) -> Result<()> {
     let ontology = ontology::read(&paths, &options)?;
     let under_roots = under_roots(&ontology, &recipe.ontology.roots)?;
 
-    let concept = |(concept, under_roots): (&ontology::Concept, &bool)| {
-        let name = concept.preferred_term.as_ref().or(concept.fallback_name.as_ref());
-        Concept {
-            concept_id: concept.id.clone(),
-            preferred_term: name.unwrap_or(&concept.id).clone(),
-            linkable: *under_roots && concept.preferred_term.is_some(),
-        }
-    };
-    let concepts: Vec<_> = ontology.concepts.iter().zip(&under_roots).map(concept).collect();
-    let terms: Vec<_> = ontology.terms.into_iter().filter_map(|t| term(t, &concepts)).collect();
+    let concepts = rows::concepts(&ontology, &under_roots);
+    let terms = rows::terms(&ontology, &concepts);
     ensure!(
         !terms.is_empty(),
         "no concept under the roots has a term in {language}. Check language and ontology.roots."
     );
-    let id = |concept: u32| concepts[concept as usize].concept_id.clone();
-    let edge = |&(child, parent): &(u32, u32)| IsA { child_id: id(child), parent_id: id(parent) };
-    let retired = |(retired_id, concept)| Retired { retired_id, concept_id: id(concept) };
-
-    job.write(&concepts)?;
-    job.write(&terms)?;
-    job.write(&ontology.is_a.iter().map(edge).collect::<Vec<_>>())?;
-    job.write(&ontology.retired.into_iter().map(retired).collect::<Vec<_>>())?;
+    let tables: [&(dyn Fn() -> Result<()> + Sync); 4] = [
+        &|| job.write_batch::<Term>(&Batch::of(&terms)?),
+        &|| job.write_batch::<Concept>(&Batch::of(&concepts)?),
+        &|| job.write_batch::<IsA>(&Batch::of(&rows::is_a(&ontology))?),
+        &|| job.write_batch::<Retired>(&Batch::of(&rows::retired(&ontology))?),
+    ];
+    job.for_each(&tables, |write| write())?;
 
     let linkable = concepts.iter().filter(|concept| concept.linkable).count();
     let untranslated = under_roots.iter().filter(|under| **under).count() - linkable;
@@ -73,18 +69,4 @@ fn under_roots(ontology: &Ontology, named: &[String]) -> Result<Vec<bool>> {
         return Ok(vec![true; ontology.concepts.len()]);
     }
     Ok(IsAGraph::new(ontology.concepts.len(), ontology.is_a.iter().copied()).under(&roots))
-}
-
-fn term(term: ontology::Term, concepts: &[Concept]) -> Option<Term> {
-    let concept = Some(&concepts[term.concept as usize]).filter(|concept| concept.linkable)?;
-    Some(Term {
-        concept_id: concept.concept_id.clone(),
-        preferred: term.text == concept.preferred_term,
-        term: term.text,
-        case_significance: match term.case {
-            ontology::Case::Insensitive => Case::Insensitive,
-            ontology::Case::FirstInsensitive => Case::FirstInsensitive,
-            ontology::Case::Sensitive => Case::Sensitive,
-        },
-    })
 }

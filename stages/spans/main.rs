@@ -4,8 +4,11 @@ use std::process::ExitCode;
 
 use anyhow::{Context, Result};
 use ontobert_linking::{SpanRules, Spans};
-use ontobert_runtime::{Counts, Job, Part, Step};
-use ontobert_schemas::Sentence;
+use ontobert_runtime::{Counts, Job, Loaded, Part, Step};
+use ontobert_schemas::{Batch, Sentence, Span};
+
+#[global_allocator]
+static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
 
 fn main() -> ExitCode {
     let about = "Picks the candidates for linking out of sentences, into the table spans";
@@ -16,15 +19,13 @@ fn run(job: &Job) -> Result<()> {
     let keys = &job.recipe.spans;
     let rules = SpanRules::new(job.recipe.language()?, &keys.stop_words, keys.max_tokens);
     let extract = |part: &Part, counts: &mut Counts| {
-        let mut found = Spans::default();
-        for sentence in part.read::<Sentence>()? {
-            rules
-                .extract(&sentence, &mut found)
-                .with_context(|| part.path.display().to_string())?;
-        }
+        let (mut loaded, mut found) = (Loaded::default(), Spans::default());
+        part.for_each_row(&mut loaded, |sentence| {
+            rules.extract(&sentence, &mut found).with_context(|| part.path.display().to_string())
+        })?;
         counts.add("spans", found.spans.len());
         counts.add("more were over spans.max_tokens", found.too_long);
-        Ok(found.spans)
+        Batch::<Span>::of(&found.spans)
     };
-    job.map_parts(job.input::<Sentence>()?.parts(), "sentences", |_| Ok(()), extract)
+    job.map_batches(job.input::<Sentence>()?.parts(), "sentences", |_| Ok(()), extract)
 }

@@ -1,133 +1,122 @@
 //! Shortest undirected paths between chosen concepts, by breadth-first searches that run side by
-//! side in the bits of a few words.
+//! side in the bits of a cache line.
+
+use std::ops::Range;
 
 use anyhow::{Result, ensure};
 use rayon::prelude::*;
 
 use crate::IsAGraph;
-
-const WORDS: usize = 4;
-/// A bit for each of the searches that run together.
-type Searches = [u64; WORDS];
-const SEARCHES: usize = 64 * WORDS;
-const NO_PATH: u8 = u8::MAX;
+use crate::pruned::Pruned;
+use crate::searches::Searches;
 
 pub struct DistanceMatrix {
-    /// A row of bytes for each chosen concept.
-    pub distances: Vec<u8>,
+    /// Side by side, they make up the matrix.
+    strips: Vec<Strip>,
+    concepts: usize,
     pub longest: u8,
     /// Ordered pairs with no path between them. They count as the longest distance found.
     pub pairs_without_path: usize,
 }
 
+/// The columns whose searches ran together. Each list has an item per row.
+struct Strip {
+    /// Bit 0 of the distances, then bit 1, and so on.
+    planes: Vec<Vec<Searches>>,
+    /// Empty where all have a path.
+    without_path: Vec<Searches>,
+    longest: u8,
+}
+
 impl DistanceMatrix {
-    /// `chosen` holds no concept twice. `finished` is told of rows as they are done.
+    /// `chosen` holds no concept twice. `finished` is told of concepts as they are done.
     pub fn new(graph: &IsAGraph, chosen: &[u32], finished: impl Fn(usize) + Sync) -> Result<Self> {
-        let count = chosen.len();
-        let pruned = Pruned::new(graph, chosen);
-        let mut distances = vec![NO_PATH; count * count];
-        let blocks = distances.par_chunks_mut((SEARCHES * count).max(1)).enumerate();
-        blocks.try_for_each(|(block, rows)| {
-            pruned.search(block * SEARCHES, count, rows).map(|()| finished(rows.len() / count))
-        })?;
-
-        let rows = || distances.par_chunks(count.max(1));
-        let longest_in = |row: &[u8]| row.iter().map(|&d| if d == NO_PATH { 0 } else { d }).max();
+        let (pruned, concepts) = (Pruned::new(graph, chosen), chosen.len());
+        let search = |first: usize| {
+            let sources = first..concepts.min(first + Searches::COUNT);
+            Strip::search(&pruned, sources.clone()).inspect(|_| finished(sources.len()))
+        };
+        let firsts = (0..concepts).into_par_iter().step_by(Searches::COUNT);
+        let strips = firsts.map(search).collect::<Result<Vec<_>>>()?;
         // At least 1, so that different concepts are never at distance 0.
-        let longest = rows().filter_map(longest_in).max().unwrap_or(0).max(1);
-        let pairs_without_path = rows().map(|r| r.iter().filter(|&&d| d == NO_PATH).count()).sum();
-        if pairs_without_path > 0 {
-            distances.par_iter_mut().for_each(|distance| *distance = longest.min(*distance));
+        let longest = strips.iter().map(|strip| strip.longest).fold(1, u8::max);
+        let without_path = strips.iter().flat_map(|strip| &strip.without_path);
+        let pairs_without_path = without_path.map(|searches| searches.count()).sum();
+        Ok(Self { strips, concepts, longest, pairs_without_path })
+    }
+
+    /// The distances from one chosen concept to each.
+    pub fn row(&self, position: usize) -> Vec<u8> {
+        let mut row = vec![0; self.strips.len() * Searches::COUNT];
+        for (strip, distances) in self.strips.iter().zip(row.as_chunks_mut().0) {
+            for (bit, plane) in strip.planes.iter().enumerate() {
+                plane[position].add_to(distances, 1 << bit);
+            }
+            if let Some(searches) = strip.without_path.get(position) {
+                searches.add_to(distances, self.longest);
+            }
         }
-        Ok(Self { distances, longest, pairs_without_path })
+        row.truncate(self.concepts);
+        row
     }
 }
 
-/// The graph without its dead ends, renumbered so that the chosen concepts come first.
-struct Pruned {
-    /// Where each node's neighbours start in `neighbours`.
-    starts: Vec<usize>,
-    neighbours: Vec<u32>,
-}
-
-impl Pruned {
-    fn new(graph: &IsAGraph, chosen: &[u32]) -> Self {
-        let all = 0..graph.concepts();
-        let mut number = vec![None; all.len()];
-        let mut order: Vec<_> = chosen.iter().map(|&concept| concept as usize).collect();
-        order.iter().zip(0u32..).for_each(|(&concept, index)| number[concept] = Some(index));
-
-        // An unchosen concept with one neighbour lies on no shortest path, and may expose another.
-        let mut degrees: Vec<_> = all.clone().map(|c| graph.neighbours(c).count()).collect();
-        let mut dead = vec![false; all.len()];
-        let mut suspects: Vec<_> = all.clone().collect();
-        while let Some(concept) = suspects.pop() {
-            if !dead[concept] && degrees[concept] <= 1 && number[concept].is_none() {
-                dead[concept] = true;
-                for other in graph.neighbours(concept) {
-                    degrees[other] -= 1;
-                    suspects.push(other);
-                }
-            }
+impl Strip {
+    fn search(graph: &Pruned, sources: Range<usize>) -> Result<Self> {
+        // The searches that have reached each node by the last level, and by this one.
+        let (mut before, mut everyone) = (vec![Searches::NONE; graph.nodes()], Searches::NONE);
+        for (search, &node) in graph.chosen[sources].iter().enumerate() {
+            before[node as usize] = Searches::only(search);
+            everyone = everyone | Searches::only(search);
         }
-        for concept in all {
-            if !dead[concept] && number[concept].is_none() {
-                number[concept] = Some(order.len() as u32);
-                order.push(concept);
-            }
-        }
-
-        let (mut starts, mut neighbours) = (vec![0], Vec::new());
-        for concept in order {
-            neighbours.extend(graph.neighbours(concept).filter_map(|other| number[other]));
-            starts.push(neighbours.len());
-        }
-        Self { starts, neighbours }
-    }
-
-    /// Fills `rows`, each `count` wide, for the sources from `first` on.
-    fn search(&self, first: usize, count: usize, rows: &mut [u8]) -> Result<()> {
-        const NONE: Searches = [0; WORDS];
-        let (nodes, sources) = (self.starts.len() - 1, rows.len() / count);
-        let (mut frontier, mut everyone) = (vec![NONE; nodes], NONE);
-        for source in 0..sources {
-            frontier[first + source][source / 64] |= 1 << (source % 64);
-            everyone[source / 64] |= 1 << (source % 64);
-            rows[source * count + first + source] = 0;
-        }
-        let (mut seen, mut next) = (frontier.clone(), vec![NONE; nodes]);
-        for level in 1usize.. {
+        let mut after = before.clone();
+        let mut open = Vec::from_iter(0..graph.nodes() as u32);
+        let mut strip = Self { planes: Vec::new(), without_path: Vec::new(), longest: 0 };
+        for level in 1.. {
             let mut moved = false;
-            for node in 0..nodes {
-                let mut arrived = NONE;
-                if seen[node] != everyone {
-                    for &other in &self.neighbours[self.starts[node]..self.starts[node + 1]] {
-                        arrived = std::array::from_fn(|w| arrived[w] | frontier[other as usize][w]);
-                    }
-                    arrived = std::array::from_fn(|w| arrived[w] & !seen[node][w]);
-                    seen[node] = std::array::from_fn(|w| seen[node][w] | arrived[w]);
-                }
-                next[node] = arrived;
-                moved |= arrived != NONE;
-                if node < count && arrived != NONE {
-                    ensure!(
-                        level < NO_PATH.into(),
-                        "two linked concepts are over 254 IS-A edges apart, which a byte cannot \
-                         hold. Check the ontology's parents."
-                    );
-                    for (word, mut bits) in arrived.into_iter().enumerate() {
-                        while bits != 0 {
-                            let source = 64 * word + bits.trailing_zeros() as usize;
-                            rows[source * count + node] = level as u8;
-                            bits &= bits - 1;
-                        }
-                    }
-                }
-            }
+            open.retain(|&node| {
+                let own = before[node as usize];
+                let is_open = own != everyone;
+                let neighbours = if is_open { graph.neighbours(node) } else { &[] };
+                let reached = neighbours.iter().fold(own, |all, &n| all | before[n as usize]);
+                after[node as usize] = reached;
+                moved |= reached != own;
+                is_open
+            });
             if !moved {
                 break;
             }
-            std::mem::swap(&mut frontier, &mut next);
+            let arrived = |&node: &u32| after[node as usize].without(before[node as usize]);
+            strip.record(level, graph.chosen.iter().map(arrived))?;
+            std::mem::swap(&mut before, &mut after);
+        }
+        let missing = graph.chosen.iter().map(|&node| everyone.without(before[node as usize]));
+        if missing.clone().any(|searches| searches != Searches::NONE) {
+            strip.without_path = missing.collect();
+        }
+        Ok(strip)
+    }
+
+    /// Notes the searches that `arrived` at each row's concept after `level` edges.
+    fn record(
+        &mut self,
+        level: usize,
+        arrived: impl ExactSizeIterator<Item = Searches>,
+    ) -> Result<()> {
+        let rows = arrived.len();
+        for (row, searches) in arrived.enumerate().filter(|(_, new)| *new != Searches::NONE) {
+            ensure!(
+                level < u8::MAX.into(),
+                "two linked concepts are over 254 IS-A edges apart, which a byte cannot hold. \
+                 Check the ontology's parents."
+            );
+            self.longest = level as u8;
+            self.planes.resize_with(level.ilog2() as usize + 1, || vec![Searches::NONE; rows]);
+            for (bit, plane) in self.planes.iter_mut().enumerate() {
+                if level >> bit & 1 == 1 {
+                    plane[row] = plane[row] | searches;
+                }
+            }
         }
         Ok(())
     }
@@ -159,7 +148,7 @@ mod tests {
         let mut random = rand_chacha::ChaCha8Rng::seed_from_u64(1);
         for _ in 0..40 {
             // From scattered pieces to well-connected graphs, with loops and doubled edges.
-            let nodes = random.random_range(2..900u32);
+            let nodes = random.random_range(2..1200u32);
             let edges: Vec<_> = (0..random.random_range(nodes / 2..2 * nodes))
                 .map(|_| (random.random_range(0..nodes), random.random_range(0..nodes)))
                 .collect();
@@ -183,7 +172,7 @@ mod tests {
 
             let graph = IsAGraph::new(nodes as usize, edges);
             let matrix = DistanceMatrix::new(&graph, &chosen, |_| ()).unwrap();
-            assert_eq!(matrix.distances, expected);
+            assert_eq!(Vec::from_iter((0..chosen.len()).flat_map(|at| matrix.row(at))), expected);
             assert_eq!(matrix.pairs_without_path, found.iter().filter(|d| d.is_none()).count());
         }
     }

@@ -2,6 +2,7 @@
 
 use petgraph::graph::{DiGraph, NodeIndex};
 use petgraph::visit::Dfs;
+use rayon::prelude::*;
 
 pub struct IsAGraph {
     /// Edges run from parent to child.
@@ -19,7 +20,7 @@ impl IsAGraph {
         Self { graph }
     }
 
-    pub(crate) fn concepts(&self) -> usize {
+    fn concepts(&self) -> usize {
         self.graph.node_count()
     }
 
@@ -36,10 +37,17 @@ impl IsAGraph {
         under
     }
 
-    /// Parents and children.
-    pub(crate) fn neighbours(&self, concept: usize) -> impl Iterator<Item = usize> {
-        let all = self.graph.neighbors_undirected(NodeIndex::new(concept)).map(NodeIndex::index);
-        all.filter(move |&other| other != concept)
+    /// The parents and children of each concept: sorted, without repeats and without itself.
+    pub(crate) fn undirected(&self) -> Vec<Vec<u32>> {
+        let neighbours = |concept: usize| {
+            let all =
+                self.graph.neighbors_undirected(NodeIndex::new(concept)).map(NodeIndex::index);
+            let mut others = Vec::from_iter(all.filter(|&n| n != concept).map(|n| n as u32));
+            others.sort_unstable();
+            others.dedup();
+            others
+        };
+        (0..self.concepts()).into_par_iter().map(neighbours).collect()
     }
 }
 

@@ -5,6 +5,9 @@ mod distances;
 mod graph;
 mod normalise;
 mod overlaps;
+mod parsed;
+mod pruned;
+mod searches;
 mod span_rules;
 mod term_index;
 
@@ -12,5 +15,6 @@ pub use distances::DistanceMatrix;
 pub use graph::IsAGraph;
 pub use normalise::normalise;
 pub use overlaps::collapse_overlaps;
-pub use span_rules::{SpanRules, Spans};
+pub use parsed::{Label, ParsedSentence, Tag};
+pub use span_rules::{BorrowedSpan, SpanRules, Spans};
 pub use term_index::{Lookup, TermIndex};

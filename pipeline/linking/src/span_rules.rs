@@ -1,14 +1,13 @@
 //! Which stretches of a parsed sentence could name a concept.
-//!
-//! The rules know Universal Dependencies labels, and the ClearNLP ones of spaCy's English models.
 
 use std::ops::Range;
 
 use anyhow::{Context, Result, ensure};
 use foldhash::HashSet;
-use ontobert_schemas::{CharMap, Rule, Sentence, Span};
+use ontobert_schemas::{CharMap, CharOffset, Role, Rule, row};
 
-use crate::normalise;
+use crate::normalise::{normal_form, normalise};
+use crate::{Label, ParsedSentence, Tag};
 
 /// How far below a noun the words of its phrase may hang.
 const DEEPEST_MODIFIER: usize = 4;
@@ -18,9 +17,21 @@ pub struct SpanRules {
     max_tokens: usize,
 }
 
+row! {
+    /// A row of `spans`, whose text is still its sentence's.
+    pub struct BorrowedSpan<'a> {
+        sentence_id: u64,
+        role: Role,
+        char_start: CharOffset,
+        char_end: CharOffset,
+        text: &'a str,
+        rule: Rule,
+    }
+}
+
 #[derive(Default)]
-pub struct Spans {
-    pub spans: Vec<Span>,
+pub struct Spans<'a> {
+    pub spans: Vec<BorrowedSpan<'a>>,
     /// Candidates left out for having more than `max_tokens`.
     pub too_long: usize,
 }
@@ -38,17 +49,20 @@ impl SpanRules {
     }
 
     /// Adds a sentence's spans, in the order of the text.
-    pub fn extract(&self, sentence: &Sentence, into: &mut Spans) -> Result<()> {
+    pub fn extract<'a>(&self, sentence: &ParsedSentence<'a>, into: &mut Spans<'a>) -> Result<()> {
         let invalid = || format!("sentence {} has an invalid tree", sentence.sentence_id);
-        let chars = CharMap::new(&sentence.text);
+        let chars = CharMap::new(sentence.text);
         let tree = Tree::new(sentence, &chars, self.max_tokens).with_context(invalid)?;
         let mut candidates = tree.candidates();
-        candidates.retain_mut(|(tokens, _)| {
+        for (tokens, _) in &mut candidates {
             *tokens = tree.without_outer_punctuation(tokens.clone());
-            tokens.clone().any(|token| self.has_content(&tree, token))
-        });
-        candidates.sort_by_key(|(tokens, rule)| (tokens.start, tokens.end, *rule));
+        }
+        candidates.sort_unstable_by_key(|(tokens, rule)| (tokens.start, tokens.end, *rule));
         candidates.dedup_by_key(|(tokens, _)| tokens.clone());
+        let mut known = vec![None; tree.words.len()];
+        let mut has_content =
+            |token: usize| *known[token].get_or_insert_with(|| self.has_content(&tree, token));
+        candidates.retain(|(tokens, _)| tokens.clone().any(&mut has_content));
         for (tokens, rule) in candidates {
             if tokens.len() > self.max_tokens {
                 into.too_long += 1;
@@ -56,23 +70,23 @@ impl SpanRules {
             }
             let char_start = sentence.token_starts[tokens.start];
             let char_end = sentence.token_ends[tokens.end - 1];
-            let text = chars.slice(char_start..char_end).with_context(invalid)?.to_owned();
-            let Sentence { sentence_id, role, .. } = *sentence;
-            into.spans.push(Span { sentence_id, role, char_start, char_end, text, rule });
+            let text = chars.slice(char_start..char_end).with_context(invalid)?;
+            let ParsedSentence { sentence_id, role, .. } = *sentence;
+            into.spans.push(BorrowedSpan { sentence_id, role, char_start, char_end, text, rule });
         }
         Ok(())
     }
 
     fn has_content(&self, tree: &Tree, token: usize) -> bool {
         let word = tree.words[token];
-        (tree.is_noun(token) || !matches!(tree.tag(token), "PRON" | "DET"))
+        (tree.is_noun(token) || !matches!(tree.tag(token), Tag::Pron | Tag::Det))
             && word.chars().any(char::is_alphabetic)
-            && (tree.is_acronym(token) || !self.stop_words.contains(&normalise(word)))
+            && (!self.stop_words.contains(&*normal_form(word)) || tree.is_acronym(token))
     }
 }
 
 struct Tree<'a> {
-    sentence: &'a Sentence,
+    sentence: &'a ParsedSentence<'a>,
     words: Vec<&'a str>,
     /// No walk along the sentence goes further, so that time is linear in its length.
     reach: usize,
@@ -83,11 +97,13 @@ struct Tree<'a> {
 }
 
 impl<'a> Tree<'a> {
-    fn new(sentence: &'a Sentence, chars: &CharMap<'a>, reach: usize) -> Result<Self> {
-        let Sentence { token_starts, token_ends, tags, heads, labels, chunk_ends, .. } = sentence;
-        let words =
-            token_starts.iter().zip(token_ends).map(|(&start, &end)| chars.slice(start..end));
-        let words: Vec<_> = words.collect::<Option<_>>().context("a token lies outside it")?;
+    fn new(sentence: &'a ParsedSentence, chars: &CharMap<'a>, reach: usize) -> Result<Self> {
+        let ParsedSentence { token_starts, token_ends, tags, heads, labels, chunk_ends, .. } =
+            sentence;
+        let mut words = Vec::with_capacity(token_starts.len());
+        for (&start, &end) in token_starts.iter().zip(token_ends) {
+            words.push(chars.slice(start..end).context("a token lies outside it")?);
+        }
         ensure!(
             [tags.len(), heads.len(), labels.len()] == [words.len(); 3]
                 && heads.iter().all(|head| head.index() < words.len())
@@ -96,17 +112,17 @@ impl<'a> Tree<'a> {
         );
         let several =
             words.iter().filter(|word| word.contains(char::is_alphabetic)).nth(1).is_some();
-        let verbless = !several || !tags.iter().any(|tag| tag == "VERB" || tag == "AUX");
+        let verbless = !several || !tags.iter().any(|tag| matches!(tag, Tag::Verb | Tag::Aux));
         let in_capitals = several && !sentence.text.contains(char::is_lowercase);
         Ok(Self { sentence, words, reach, verbless, in_capitals })
     }
 
-    fn tag(&self, token: usize) -> &str {
-        &self.sentence.tags[token]
+    fn tag(&self, token: usize) -> Tag {
+        self.sentence.tags[token]
     }
 
-    fn label(&self, token: usize) -> &str {
-        &self.sentence.labels[token]
+    fn label(&self, token: usize) -> Label {
+        self.sentence.labels[token]
     }
 
     fn head(&self, token: usize) -> usize {
@@ -116,12 +132,13 @@ impl<'a> Tree<'a> {
     /// Taggers learn from prose, and make anything of `Koorts` in a telegraphic note. So a subject,
     /// an object and the head of a sentence without a verb are nouns too.
     fn is_noun(&self, token: usize) -> bool {
-        let nominal = matches!(self.label(token), "nsubj" | "nsubj:pass" | "obj" | "dobj");
+        let nominal =
+            matches!(self.label(token), Label::Nsubj | Label::NsubjPass | Label::Obj | Label::Dobj);
         let heads_fragment = self.head(token) == token && self.verbless;
         match self.tag(token) {
-            "NOUN" | "PROPN" => true,
-            "ADV" | "INTJ" | "SYM" | "X" => nominal || heads_fragment,
-            "ADP" | "DET" | "VERB" => heads_fragment,
+            Tag::Noun | Tag::Propn => true,
+            Tag::Adv | Tag::Intj | Tag::Sym | Tag::X => nominal || heads_fragment,
+            Tag::Adp | Tag::Det | Tag::Verb => heads_fragment,
             _ => false,
         }
     }
@@ -133,21 +150,26 @@ impl<'a> Tree<'a> {
     }
 
     fn candidates(&self) -> Vec<(Range<usize>, Rule)> {
-        let mut found = Vec::new();
+        let mut found = Vec::with_capacity(2 * self.words.len());
         for (start, end) in self.sentence.chunk_starts.iter().zip(&self.sentence.chunk_ends) {
             let chunk = start.index()..end.index();
-            let bare = chunk.clone().find(|&token| !matches!(self.tag(token), "DET" | "PRON"));
-            found.extend(bare.map(|start| (start..chunk.end, Rule::BareChunk)));
+            let bare =
+                chunk.clone().find(|&token| !matches!(self.tag(token), Tag::Det | Tag::Pron));
+            if let Some(start) = bare.filter(|&start| start > chunk.start) {
+                found.push((start..chunk.end, Rule::BareChunk));
+            }
             found.push((chunk, Rule::Chunk));
         }
         for token in 0..self.words.len() {
             let alone = token..token + 1;
             match self.tag(token) {
-                "PROPN" => found.push((alone, Rule::ProperNoun)),
+                Tag::Propn => found.push((alone, Rule::ProperNoun)),
                 _ if self.is_noun(token) => found.push((alone, Rule::Noun)),
-                "ADJ" if !self.modifies_noun(token) => found.push((alone, Rule::Adjective)),
+                Tag::Adj if !self.modifies_noun(token) => found.push((alone, Rule::Adjective)),
                 // Taggers take `ALS` for the conjunction.
-                "ADP" | "ADV" | "CCONJ" | "SCONJ" | "SYM" | "X" if self.is_acronym(token) => {
+                Tag::Adp | Tag::Adv | Tag::Cconj | Tag::Sconj | Tag::Sym | Tag::X
+                    if self.is_acronym(token) =>
+                {
                     found.push((alone, Rule::ProperNoun))
                 }
                 _ => {}
@@ -159,7 +181,9 @@ impl<'a> Tree<'a> {
                         [phrase.start, token].map(|start| (start..end, Rule::Prepositional)),
                     );
                 }
-                found.push((phrase, Rule::Phrase));
+                if phrase.len() > 1 {
+                    found.push((phrase, Rule::Phrase));
+                }
             }
         }
         found
@@ -167,8 +191,9 @@ impl<'a> Tree<'a> {
 
     /// Also true of `hevige` in `acute en hevige pijn`.
     fn modifies_noun(&self, adjective: usize) -> bool {
-        let first = if self.label(adjective) == "conj" { self.head(adjective) } else { adjective };
-        matches!(self.label(first), "amod" | "compound") && self.is_noun(self.head(first))
+        let first =
+            if self.label(adjective) == Label::Conj { self.head(adjective) } else { adjective };
+        matches!(self.label(first), Label::Amod | Label::Compound) && self.is_noun(self.head(first))
     }
 
     /// The child of `head` from which `token` descends.
@@ -182,12 +207,14 @@ impl<'a> Tree<'a> {
     fn phrase(&self, noun: usize) -> Range<usize> {
         let belongs = |&token: &usize| {
             self.branch(token, noun).is_some_and(|child| match self.label(child) {
-                "amod" | "compound" | "fixed" | "flat" | "flat:name" => true,
-                // `diabetes mellitus`
-                "nmod" | "appos" => {
-                    child == token && token.abs_diff(noun) == 1 && self.tag(token) != "PRON"
+                Label::Amod | Label::Compound | Label::Fixed | Label::Flat | Label::FlatName => {
+                    true
                 }
-                "punct" => self.words[token] == "-",
+                // `diabetes mellitus`
+                Label::Nmod | Label::Appos => {
+                    child == token && token.abs_diff(noun) == 1 && self.tag(token) != Tag::Pron
+                }
+                Label::Punct => self.words[token] == "-",
                 _ => false,
             })
         };
@@ -202,13 +229,13 @@ impl<'a> Tree<'a> {
             return None;
         }
         let object = match self.label(preposition) {
-            "case" => Some(self.head(preposition)).filter(|&object| self.head(object) == noun),
-            "prep" if self.head(preposition) == noun => (preposition + 1..self.words.len())
+            Label::Case => Some(self.head(preposition)).filter(|&object| self.head(object) == noun),
+            Label::Prep if self.head(preposition) == noun => (preposition + 1..self.words.len())
                 .take(self.reach)
-                .find(|&token| self.head(token) == preposition && self.label(token) == "pobj"),
+                .find(|&token| self.head(token) == preposition && self.label(token) == Label::Pobj),
             _ => None,
         }?;
-        (object > preposition && self.tag(object) != "PRON").then(|| self.phrase(object).end)
+        (object > preposition && self.tag(object) != Tag::Pron).then(|| self.phrase(object).end)
     }
 
     /// Brackets stay where they pair with one inside: `myocardinfarct (MI)`.
@@ -230,12 +257,17 @@ impl<'a> Tree<'a> {
 
 #[cfg(test)]
 mod tests {
-    use ontobert_schemas::{CharOffset, Role, TokenIndex};
+    use ontobert_schemas::TokenIndex;
 
     use super::*;
 
     /// `tree` has a `word/TAG/head/label` for each token.
-    fn extract(language: &str, tree: &str, chunks: &[(u32, u32)], max_tokens: usize) -> Spans {
+    fn extract(
+        language: &str,
+        tree: &str,
+        chunks: &[(u32, u32)],
+        max_tokens: usize,
+    ) -> Spans<'static> {
         let tokens: Vec<Vec<_>> = tree.split_whitespace().map(|t| t.split('/').collect()).collect();
         let (mut token_starts, mut token_ends, mut text) = (vec![], vec![], String::new());
         for token in &tokens {
@@ -244,18 +276,15 @@ mod tests {
             token_ends.push(CharOffset(text.chars().count() as u32));
             text += " ";
         }
-        let sentence = Sentence {
+        let sentence = ParsedSentence {
             sentence_id: 0,
-            document_key: 0,
-            document_id: String::new(),
             role: Role::Train,
-            char_start: CharOffset(0),
-            text,
+            text: text.leak(),
             token_starts,
             token_ends,
-            tags: tokens.iter().map(|token| token[1].into()).collect(),
+            tags: tokens.iter().map(|token| Tag::from_text(token[1]).unwrap()).collect(),
             heads: tokens.iter().map(|token| TokenIndex(token[2].parse().unwrap())).collect(),
-            labels: tokens.iter().map(|token| token[3].into()).collect(),
+            labels: tokens.iter().map(|token| Label::from_text(token[3]).unwrap()).collect(),
             chunk_starts: chunks.iter().map(|chunk| TokenIndex(chunk.0)).collect(),
             chunk_ends: chunks.iter().map(|chunk| TokenIndex(chunk.1)).collect(),
         };
@@ -264,7 +293,7 @@ mod tests {
         spans
     }
 
-    fn texts(language: &str, tree: &str, chunks: &[(u32, u32)]) -> Vec<String> {
+    fn texts(language: &str, tree: &str, chunks: &[(u32, u32)]) -> Vec<&'static str> {
         extract(language, tree, chunks, 10).spans.into_iter().map(|span| span.text).collect()
     }
 

@@ -1,9 +1,14 @@
 //! Finds the concept that a string names.
 
-use foldhash::HashMap;
-use ontobert_schemas::{Case, Term};
+use std::hash::BuildHasher;
+use std::iter::successors;
 
-use crate::normalise::{normalise, normalise_keeping_case};
+use foldhash::fast::RandomState;
+use foldhash::{HashMap, HashMapExt};
+use ontobert_schemas::{Case, Term};
+use rayon::prelude::*;
+
+use crate::normalise::{normal_form, normalise_keeping_case};
 
 /// Longer words in capitals are more likely an ontology's house style than acronyms.
 const LONGEST_ACRONYM: usize = 5;
@@ -24,44 +29,42 @@ impl<'a> Lookup<'a> {
     }
 }
 
-struct Entry<'a> {
-    term: &'a Term,
-    /// The characters of the normal form that must be capitals.
-    capitals: Vec<usize>,
-}
-
 pub struct TermIndex<'a> {
-    entries: HashMap<String, Vec<Entry<'a>>>,
+    terms: &'a [Term],
+    hasher: RandomState,
+    /// The last term for each hash of a normal form. The forms themselves are not kept.
+    last: HashMap<u64, u32>,
+    /// For each term, the one before it that has the same hash.
+    previous: Vec<Option<u32>>,
 }
 
 impl<'a> TermIndex<'a> {
     pub fn new(terms: &'a [Term]) -> Self {
-        let mut entries = HashMap::<_, Vec<_>>::default();
-        entries.reserve(terms.len());
-        for term in terms {
-            let entry = Entry { term, capitals: required_capitals(term) };
-            entries
-                .entry(normalise(&term.term))
-                .or_insert_with(|| Vec::with_capacity(1))
-                .push(entry);
-        }
-        Self { entries }
+        let hasher = RandomState::default();
+        let hash = |term: &Term| hasher.hash_one(normal_form(&term.term));
+        let hashes: Vec<_> = terms.par_iter().map(hash).collect();
+        let mut last = HashMap::with_capacity(terms.len());
+        let previous =
+            hashes.into_iter().zip(0..).map(|(hash, at)| last.insert(hash, at)).collect();
+        Self { terms, hasher, last, previous }
     }
 
     pub fn lookup(&self, text: &str) -> Lookup<'a> {
-        let Some(entries) = self.entries.get(&normalise(text)) else { return Lookup::Unknown };
-        let fits = |entry: &&Entry| {
-            entry.capitals.is_empty() || {
-                let written: Vec<_> = normalise_keeping_case(text).chars().collect();
-                entry.capitals.iter().all(|&at| written.get(at).is_some_and(|c| c.is_uppercase()))
-            }
-        };
-        let fitting = || entries.iter().filter(fits).map(|entry| entry.term);
+        let form = normal_form(text);
+        let last = self.last.get(&self.hasher.hash_one(&form)).copied();
+        let same_hash = successors(last, |&at| self.previous[at as usize]);
+        let mut terms = Vec::from_iter(same_hash.map(|at| &self.terms[at as usize]));
+        terms.retain(|term| normal_form(&term.term) == form);
+        if terms.is_empty() {
+            return Lookup::Unknown;
+        }
+        terms.retain(|term| has_capitals_of(term, text));
+        let fitting = || terms.iter().copied();
         let sole =
             sole_concept(fitting()).or_else(|| sole_concept(fitting().filter(|t| t.preferred)));
         match sole {
             Some(concept) => Lookup::Concept(concept),
-            None if fitting().next().is_none() => Lookup::WrongCase,
+            None if terms.is_empty() => Lookup::WrongCase,
             None => Lookup::Ambiguous,
         }
     }
@@ -72,15 +75,27 @@ fn sole_concept<'a>(mut terms: impl Iterator<Item = &'a Term>) -> Option<&'a str
     terms.all(|term| term.concept_id == *first).then_some(first)
 }
 
+fn has_capitals_of(term: &Term, text: &str) -> bool {
+    let capitals = required_capitals(term);
+    capitals.is_empty() || {
+        let written: Vec<_> = normalise_keeping_case(text).chars().collect();
+        capitals.iter().all(|&at| written.get(at).is_some_and(|c| c.is_uppercase()))
+    }
+}
+
+/// The characters of the normal form that must be capitals.
+///
 /// An acronym keeps its capitals. So does a one-word term whose case RF2 calls significant (`Mg`,
 /// `Down`); in a longer term the other words settle the meaning, and notes often drop capitals.
 fn required_capitals(term: &Term) -> Vec<usize> {
-    let chars: Vec<_> = normalise_keeping_case(&term.term).chars().collect();
+    let normal = normalise_keeping_case(&term.term);
     let significant_from = match term.case_significance {
-        Case::Sensitive if !chars.contains(&' ') => 0,
-        Case::FirstInsensitive if !chars.contains(&' ') => 1,
+        Case::Sensitive if !normal.contains(' ') => 0,
+        Case::FirstInsensitive if !normal.contains(' ') => 1,
+        _ if normal.chars().filter(|c| c.is_uppercase()).count() < 2 => return Vec::new(),
         _ => usize::MAX,
     };
+    let chars: Vec<_> = normal.chars().collect();
     let (mut capitals, mut start) = (Vec::new(), 0);
     for word in chars.split(|c| !c.is_alphanumeric()) {
         let upper = word.iter().filter(|c| c.is_uppercase()).count();

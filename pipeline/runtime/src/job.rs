@@ -7,7 +7,7 @@ use std::sync::atomic::{AtomicUsize, Ordering};
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
 use anyhow::{Context, Result, ensure};
-use ontobert_schemas::TableRow;
+use ontobert_schemas::{Batch, TableRow};
 use serde::Serialize;
 
 use crate::graph::{Graph, JobId};
@@ -89,7 +89,11 @@ impl Job<'_> {
 
     /// Writes a table of one part.
     pub fn write<T: TableRow>(&self, rows: &[T]) -> Result<()> {
-        self.output().write(PartKey::default(), &self.fingerprint, rows, &Counts::default())
+        self.write_batch(&Batch::<T>::of(rows)?)
+    }
+
+    pub fn write_batch<T: TableRow>(&self, batch: &Batch<T>) -> Result<()> {
+        self.output().write_batch(PartKey::default(), &self.fingerprint, batch, &Counts::default())
     }
 
     /// Makes a part of `T` for each of `sources`, on all threads, and skips those that an earlier
@@ -101,6 +105,18 @@ impl Job<'_> {
         depends_on: impl Fn(&Part) -> Result<D> + Sync,
         make: impl Fn(&Part, &mut Counts) -> Result<Vec<T>> + Sync,
     ) -> Result<()> {
+        let make = |part: &Part, counts: &mut Counts| Batch::<T>::of(&make(part, counts)?);
+        self.map_batches(sources, unit, depends_on, make)
+    }
+
+    /// The same, for rows that borrow from their source, and so cannot be returned as they are.
+    pub fn map_batches<T: TableRow, D: Serialize>(
+        &self,
+        sources: &[Part],
+        unit: &'static str,
+        depends_on: impl Fn(&Part) -> Result<D> + Sync,
+        make: impl Fn(&Part, &mut Counts) -> Result<Batch<T>> + Sync,
+    ) -> Result<()> {
         let output = self.output::<T>();
         let progress = self.progress(sources.iter().map(|part| part.rows).sum(), unit);
         let counts = self.for_each(sources, |source| {
@@ -111,7 +127,7 @@ impl Job<'_> {
                 return Ok(counts);
             }
             let mut counts = Counts::default();
-            output.write(source.key, &fingerprint, &make(source, &mut counts)?, &counts)?;
+            output.write_batch(source.key, &fingerprint, &make(source, &mut counts)?, &counts)?;
             progress.advance(source.rows);
             Ok(counts)
         })?;

@@ -28,4 +28,4 @@ pub use plan::Plan;
 pub use progress::Progress;
 pub use run::Run;
 pub use steps::Step;
-pub use store::{Part, PartKey, Series, Table, TableWriter};
+pub use store::{Loaded, Part, PartKey, Series, Table, TableWriter};

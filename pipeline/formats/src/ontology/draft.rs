@@ -1,6 +1,8 @@
 //! The ontology while its sources are merged, when concepts still go by their ids.
 
+use compact_str::CompactString;
 use foldhash::HashMap;
+use rayon::prelude::*;
 
 use super::{Case, Concept, Ontology, Term};
 use crate::{Counts, count};
@@ -8,11 +10,14 @@ use crate::{Counts, count};
 /// Real chains of replacements take a few steps. A longer one is a loop.
 const LONGEST_CHAIN: usize = 100;
 
+/// Ids are short, and so lie in the maps and lists themselves.
+pub type Id = CompactString;
+
 #[derive(Default)]
 pub struct Draft {
-    pub concepts: HashMap<String, Entry>,
+    pub concepts: HashMap<Id, Entry>,
     /// Old ids, each with its replacement if it has one.
-    pub retired: HashMap<String, Option<String>>,
+    pub retired: HashMap<Id, Option<Id>>,
     pub counts: Counts,
 }
 
@@ -22,87 +27,95 @@ pub struct Entry {
     pub preferred: Option<String>,
     pub fallback_name: Option<String>,
     pub terms: Vec<(String, Case)>,
-    pub parents: Vec<String>,
+    pub parents: Vec<Id>,
 }
 
 impl Draft {
     /// The active concept that an id stands for.
-    pub fn current<'a>(&'a self, mut id: &'a str) -> Option<&'a str> {
-        for _ in 0..LONGEST_CHAIN {
-            if self.concepts.contains_key(id) {
-                return Some(id);
-            }
-            id = self.retired.get(id)?.as_deref()?;
-        }
-        None
+    pub fn current<'a>(&'a self, id: &'a str) -> Option<&'a str> {
+        chain(&self.retired, id).find(|&id| self.concepts.contains_key(id))
     }
 
     /// Retires an id in favour of the first of `replacements`.
-    pub fn retire(&mut self, id: String, replacements: Vec<String>) {
+    pub fn retire(&mut self, id: Id, replacements: Vec<Id>) {
         let several = replacements.iter().any(|other| *other != replacements[0]);
         count(&mut self.counts, "retired ids with several replacements", several.into());
         self.retired.insert(id, replacements.into_iter().next());
     }
 
-    pub fn finish(mut self) -> Ontology {
-        let mut counts = std::mem::take(&mut self.counts);
-        let mut ids: Vec<_> = self.concepts.keys().map(String::as_str).collect();
-        ids.sort_unstable();
-        let indexes = ids.into_iter().zip(0..).collect();
-        let is_a = self.edges(&indexes, &mut counts);
-        let retired = self.replacements(&indexes, &mut counts);
+    pub fn finish(self) -> Ontology {
+        let Self { concepts, retired, mut counts } = self;
+        let mut entries = Vec::from_iter(concepts);
+        entries.par_sort_unstable_by(|(one, _), (other, _)| one.cmp(other));
+        let indexes: HashMap<Id, u32> = entries.iter().map(|(id, _)| id.clone()).zip(0..).collect();
+        let current = |id: &str| chain(&retired, id).find_map(|id| indexes.get(id).copied());
 
-        let mut entries: Vec<_> = self.concepts.into_iter().collect();
-        entries.sort_unstable_by(|(one, _), (other, _)| one.cmp(other));
+        let is_a = edges(&entries, current, &mut counts);
+        let mut replaced = Vec::new();
+        for id in retired.keys().filter(|&id| !indexes.contains_key(id)) {
+            match current(id) {
+                Some(concept) => replaced.push((id.to_string(), concept)),
+                None => count(&mut counts, "retired ids without a replacement", 1),
+            }
+        }
+        replaced.par_sort_unstable();
 
-        let (mut concepts, mut terms) = (Vec::new(), Vec::new());
-        for (concept, (id, mut entry)) in (0..).zip(entries) {
-            let first_term = || entry.terms.first().map(|(text, _)| text.clone());
-            let preferred_term = entry.preferred.or_else(first_term);
+        let repeats = entries.par_iter_mut().map(|(_, entry)| entry.settle_terms()).sum();
+        count(&mut counts, "repeated terms", repeats);
+        let (mut concepts, mut terms) = (Vec::with_capacity(entries.len()), Vec::new());
+        for (concept, (id, entry)) in (0..).zip(entries) {
+            let preferred_term = entry.preferred;
             let fallback_name = entry.fallback_name.filter(|_| preferred_term.is_none());
             count(&mut counts, "concepts without a term", preferred_term.is_none().into());
-            concepts.push(Concept { id, preferred_term, fallback_name });
-
-            // Of equal texts, the one whose case matters least sorts first and stays.
-            let listed = entry.terms.len();
-            entry.terms.sort_unstable();
-            entry.terms.dedup_by(|later, earlier| later.0 == earlier.0);
-            count(&mut counts, "repeated terms", listed - entry.terms.len());
+            concepts.push(Concept { id: id.into(), preferred_term, fallback_name });
             terms.extend(entry.terms.into_iter().map(|(text, case)| Term { concept, text, case }));
         }
-        Ontology { concepts, terms, is_a, retired, counts }
+        Ontology { concepts, terms, is_a, retired: replaced, counts }
     }
+}
 
-    fn edges(&self, indexes: &HashMap<&str, u32>, counts: &mut Counts) -> Vec<(u32, u32)> {
-        let mut is_a = Vec::new();
-        for (id, entry) in &self.concepts {
-            let child = indexes[id.as_str()];
-            for parent in &entry.parents {
-                match self.current(parent).map(|parent| indexes[parent]) {
-                    None => count(counts, "IS-A edges to missing concepts", 1),
-                    Some(parent) if parent == child => count(counts, "IS-A edges to self", 1),
-                    Some(parent) => is_a.push((child, parent)),
-                }
-            }
+impl Entry {
+    /// Chooses the preferred term, sorts the terms, and returns how many were repeats.
+    fn settle_terms(&mut self) -> usize {
+        if self.preferred.is_none() {
+            self.preferred = self.terms.first().map(|(text, _)| text.clone());
         }
-        is_a.sort_unstable();
-        is_a.dedup();
-        is_a
+        // Of equal texts, the one whose case matters least sorts first and stays.
+        let listed = self.terms.len();
+        self.terms.sort_unstable();
+        self.terms.dedup_by(|later, earlier| later.0 == earlier.0);
+        listed - self.terms.len()
     }
+}
 
-    fn replacements(
-        &self,
-        indexes: &HashMap<&str, u32>,
-        counts: &mut Counts,
-    ) -> Vec<(String, u32)> {
-        let mut retired = Vec::new();
-        for id in self.retired.keys().filter(|id| !self.concepts.contains_key(*id)) {
-            match self.current(id) {
-                Some(current) => retired.push((id.clone(), indexes[current])),
-                None => count(counts, "retired ids without a replacement", 1),
-            }
+/// An id, its replacement, the replacement of that, and so on.
+fn chain<'a>(retired: &'a HashMap<Id, Option<Id>>, id: &'a str) -> impl Iterator<Item = &'a str> {
+    let mut last = id;
+    let replacements = std::iter::from_fn(move || {
+        last = retired.get(last)?.as_deref()?;
+        Some(last)
+    });
+    std::iter::once(id).chain(replacements).take(LONGEST_CHAIN)
+}
+
+fn edges(
+    entries: &[(Id, Entry)],
+    current: impl Fn(&str) -> Option<u32> + Sync,
+    counts: &mut Counts,
+) -> Vec<(u32, u32)> {
+    let current = &current;
+    let named = entries.par_iter().enumerate().flat_map_iter(|(child, (_, entry))| {
+        entry.parents.iter().map(move |parent| (child as u32, current(parent)))
+    });
+    let mut is_a = Vec::new();
+    for (child, parent) in named.collect::<Vec<_>>() {
+        match parent {
+            None => count(counts, "IS-A edges to missing concepts", 1),
+            Some(parent) if parent == child => count(counts, "IS-A edges to self", 1),
+            Some(parent) => is_a.push((child, parent)),
         }
-        retired.sort_unstable();
-        retired
     }
+    is_a.par_sort_unstable();
+    is_a.dedup();
+    is_a
 }

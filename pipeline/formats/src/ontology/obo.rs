@@ -6,7 +6,7 @@ use std::path::Path;
 use anyhow::{Result, bail, ensure};
 
 use super::Case;
-use super::draft::Draft;
+use super::draft::{Draft, Id};
 use crate::text::{Lines, Place};
 use crate::{Counts, count};
 
@@ -15,9 +15,9 @@ use crate::{Counts, count};
 struct OboTerm {
     names: Vec<String>,
     synonyms: Vec<String>,
-    parents: Vec<String>,
-    alt_ids: Vec<String>,
-    replaced_by: Vec<String>,
+    parents: Vec<Id>,
+    alt_ids: Vec<Id>,
+    replaced_by: Vec<Id>,
     is_obsolete: bool,
 }
 
@@ -56,7 +56,7 @@ struct Stanza<'a> {
     tags: Vec<(Place<'a>, String, String)>,
 }
 
-fn read(file: &Path, terms: &mut BTreeMap<String, OboTerm>, counts: &mut Counts) -> Result<()> {
+fn read(file: &Path, terms: &mut BTreeMap<Id, OboTerm>, counts: &mut Counts) -> Result<()> {
     let mut lines = Lines::open(file)?;
     let mut stanza: Option<Stanza> = None;
     let mut has_terms = false;
@@ -83,7 +83,7 @@ fn read(file: &Path, terms: &mut BTreeMap<String, OboTerm>, counts: &mut Counts)
 }
 
 impl Stanza<'_> {
-    fn add_to(self, terms: &mut BTreeMap<String, OboTerm>, counts: &mut Counts) -> Result<()> {
+    fn add_to(self, terms: &mut BTreeMap<Id, OboTerm>, counts: &mut Counts) -> Result<()> {
         let mut ids = self.tags.iter().filter(|(_, tag, _)| tag == "id");
         let (Some(id), None) = (ids.next().and_then(|(.., id)| identifier(id)), ids.next()) else {
             bail!("{}: a [Term] needs exactly one id. Correct the stanza.", self.start);
@@ -126,8 +126,9 @@ fn filled(text: &str) -> Option<String> {
     Some(text.trim().to_owned()).filter(|text| !text.is_empty())
 }
 
-fn identifier(value: &str) -> Option<String> {
+fn identifier(value: &str) -> Option<Id> {
     filled(unescape_until(value, |c| c == '!' || c == '{' || c.is_whitespace()).0.as_str())
+        .map(Id::from)
 }
 
 /// A value without its `! comment` and its `{name=value}` modifiers. Other braces are text, as in

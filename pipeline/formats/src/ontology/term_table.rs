@@ -6,7 +6,7 @@ use anyhow::{Result, bail, ensure};
 use foldhash::{HashSet, HashSetExt};
 
 use super::Case;
-use super::draft::Draft;
+use super::draft::{Draft, Id};
 use crate::columns::Column;
 use crate::delimited::{ShortRows, Table};
 use crate::text::Place;
@@ -29,10 +29,10 @@ pub struct TermTable<'a> {
 }
 
 struct Row {
-    concept_id: String,
+    concept_id: Id,
     term: Option<String>,
     preferred: bool,
-    parents: Vec<String>,
+    parents: Vec<Id>,
 }
 
 impl TermTable<'_> {
@@ -46,7 +46,7 @@ impl TermTable<'_> {
         for parent in self.rows.iter_mut().flat_map(|row| &mut row.parents) {
             let whole = parent.strip_suffix(".0").filter(|whole| draft.current(whole).is_some());
             if let Some(whole) = whole.filter(|_| draft.current(parent).is_none()) {
-                *parent = whole.to_owned();
+                *parent = whole.into();
                 count(&mut draft.counts, "ids such as 12.0 read as 12", 1);
             }
         }
@@ -54,7 +54,7 @@ impl TermTable<'_> {
 
     /// Some unknown ids are counted. If all are unknown, they are written in another way.
     fn check_ids(&self, draft: &Draft) -> Result<()> {
-        let is_known = |id: &String| draft.current(id).is_some();
+        let is_known = |id: &Id| draft.current(id).is_some();
         ensure!(
             self.rows.iter().any(|row| is_known(&row.concept_id)),
             "{}: the ontology has none of these concept ids. Write them as it does, or give new \
@@ -108,12 +108,12 @@ fn rows(file: &Path, counts: &mut Counts) -> Result<Vec<Row>> {
     Ok(rows)
 }
 
-fn identifier(place: Place, id: &str) -> Result<String> {
+fn identifier(place: Place, id: &str) -> Result<Id> {
     ensure!(
         !(id.contains("E+") && id.replace(',', ".").parse::<f64>().is_ok()),
         "{place}: a spreadsheet has rounded the id to {id}. Enter it again, in a column of text."
     );
-    Ok(id.to_owned())
+    Ok(id.into())
 }
 
 fn is_yes(place: Place, cell: &str) -> Result<bool> {
@@ -132,7 +132,7 @@ pub fn add(tables: Vec<TermTable>, draft: &mut Draft) -> Result<()> {
         table.restore_whole_numbers(draft);
         table.check_ids(draft)?;
         for row in table.rows {
-            let Some(id) = draft.current(&row.concept_id).map(str::to_owned) else {
+            let Some(id) = draft.current(&row.concept_id).map(Id::from) else {
                 count(&mut draft.counts, "rows for concepts that the ontology lacks", 1);
                 continue;
             };

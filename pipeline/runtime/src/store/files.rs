@@ -3,11 +3,12 @@
 use std::fs::{self, File, TryLockError};
 use std::io::{ErrorKind, Write};
 use std::os::unix::fs::PermissionsExt;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result};
 use serde::Serialize;
 use serde::de::DeserializeOwned;
+use tempfile::NamedTempFile;
 
 /// Sorted, without hidden files; none where the folder does not exist.
 pub(crate) fn file_names(folder: &Path) -> Vec<String> {
@@ -20,18 +21,39 @@ pub(crate) fn file_names(folder: &Path) -> Vec<String> {
 
 /// Writes a file under a hidden name, and renames it once it is on disk.
 pub(crate) fn write_whole(path: &Path, write: impl FnOnce(&mut File) -> Result<()>) -> Result<()> {
-    let attempt = || -> Result<()> {
-        let folder = path.parent().context("it has no folder")?;
-        fs::create_dir_all(folder)?;
-        // The umask decides who may read it, as for any other file.
-        let permissions = fs::Permissions::from_mode(0o666);
-        let mut file = tempfile::Builder::new().permissions(permissions).tempfile_in(folder)?;
-        write(file.as_file_mut())?;
-        file.as_file().sync_data()?;
-        file.persist(path)?;
-        Ok(())
-    };
-    attempt().with_context(|| format!("cannot write {}", path.display()))
+    Hidden::write(path, write)?.reveal()
+}
+
+/// A written file that does not have its name yet.
+pub(super) struct Hidden {
+    file: NamedTempFile,
+    path: PathBuf,
+}
+
+impl Hidden {
+    pub fn write(path: &Path, write: impl FnOnce(&mut File) -> Result<()>) -> Result<Self> {
+        let attempt = || -> Result<Self> {
+            let folder = path.parent().context("it has no folder")?;
+            fs::create_dir_all(folder)?;
+            // The umask decides who may read it, as for any other file.
+            let permissions = fs::Permissions::from_mode(0o666);
+            let mut file = tempfile::Builder::new().permissions(permissions).tempfile_in(folder)?;
+            write(file.as_file_mut())?;
+            Ok(Self { file, path: path.to_owned() })
+        };
+        attempt().with_context(|| cannot_write(path))
+    }
+
+    /// Waits until it is on disk, and then renames it.
+    pub fn reveal(self) -> Result<()> {
+        let Self { file, path } = self;
+        file.as_file().sync_data().with_context(|| cannot_write(&path))?;
+        file.persist(&path).map(drop).with_context(|| cannot_write(&path))
+    }
+}
+
+fn cannot_write(path: &Path) -> String {
+    format!("cannot write {}", path.display())
 }
 
 pub(crate) fn write_json(path: &Path, value: &impl Serialize) -> Result<()> {
@@ -80,5 +102,5 @@ pub(crate) fn lock(path: &Path, waiting: impl FnOnce()) -> Result<File> {
         }
         Ok(file)
     };
-    attempt().with_context(|| format!("cannot write {}", path.display()))
+    attempt().with_context(|| cannot_write(path))
 }

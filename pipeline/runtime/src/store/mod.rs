@@ -1,8 +1,11 @@
 //! Tables on disk: folders of Parquet parts that appear whole or not at all.
 
+mod encode;
 mod files;
+mod flusher;
 mod key;
 mod part;
+mod read;
 mod writer;
 
 use std::marker::PhantomData;
@@ -16,6 +19,7 @@ pub(crate) use files::{
 };
 pub use key::{PartKey, Series};
 pub use part::Part;
+pub use read::Loaded;
 pub(crate) use writer::Staged;
 pub use writer::TableWriter;
 
@@ -51,7 +55,10 @@ impl<T: TableRow> Table<T> {
     pub fn read_all(&self) -> Result<Vec<T>> {
         let mut rows = Vec::new();
         for part in &self.parts {
-            rows.extend(part.read::<T>()?);
+            part.for_each_row(&mut Loaded::default(), |row| {
+                rows.push(row);
+                Ok(())
+            })?;
         }
         Ok(rows)
     }

@@ -1,20 +1,15 @@
-//! One Parquet file of a table. All Parquet code is here, and not generic, so it compiles once.
+//! One Parquet file of a table, and what its footer says.
 
 use std::fs::File;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, anyhow, bail};
 use arrow::array::RecordBatch;
-use arrow::datatypes::DataType;
-use ontobert_schemas::{Column, Row, TableInfo};
-use parquet::arrow::arrow_reader::ParquetRecordBatchReaderBuilder;
-use parquet::arrow::{ArrowWriter, ProjectionMask};
-use parquet::basic::{Compression, ZstdLevel};
+use ontobert_schemas::TableInfo;
 use parquet::file::metadata::{KeyValue, ParquetMetaDataReader};
-use parquet::file::properties::{EnabledStatistics, WriterProperties};
-use parquet::schema::types::ColumnPath;
 
-use super::{PartKey, write_whole};
+use super::files::Hidden;
+use super::{PartKey, encode};
 use crate::{Counts, Fingerprint};
 
 const TABLE_KEY: &str = "ontobert.table";
@@ -22,8 +17,6 @@ const VERSION_KEY: &str = "ontobert.version";
 const FINGERPRINT_KEY: &str = "ontobert.fingerprint";
 const CONTENT_KEY: &str = "ontobert.content";
 const COUNTS_KEY: &str = "ontobert.counts";
-
-const BATCH_ROWS: usize = 8192;
 
 #[derive(Clone, Debug)]
 pub struct Part {
@@ -73,30 +66,7 @@ impl Part {
         })
     }
 
-    /// Reads the columns that `R` has.
-    pub fn read<R: Row>(&self) -> Result<Vec<R>> {
-        let mut rows = Vec::new();
-        let mut add = |batch: &RecordBatch| R::from_batch(batch).map(|more| rows.extend(more));
-        self.read_batches(&R::columns(), &mut add).map_err(|error| damaged(&self.path, &error))?;
-        Ok(rows)
-    }
-
-    fn read_batches(
-        &self,
-        columns: &[Column],
-        each: &mut dyn FnMut(&RecordBatch) -> Result<()>,
-    ) -> Result<()> {
-        let builder = ParquetRecordBatchReaderBuilder::try_new(File::open(&self.path)?)?;
-        let roots = columns.iter().map(|column| builder.schema().index_of(column.name));
-        let roots = roots.collect::<Result<Vec<_>, _>>()?;
-        let mask = ProjectionMask::roots(builder.parquet_schema(), roots);
-        for batch in builder.with_projection(mask).with_batch_size(BATCH_ROWS).build()? {
-            each(&batch?)?;
-        }
-        Ok(())
-    }
-
-    pub(super) fn write(&self, table: &TableInfo, batch: &RecordBatch) -> Result<()> {
+    pub(super) fn write(&self, table: &TableInfo, batch: &RecordBatch) -> Result<Hidden> {
         let footer = [
             (TABLE_KEY, table.name.to_owned()),
             (VERSION_KEY, table.version.to_string()),
@@ -105,32 +75,11 @@ impl Part {
             (COUNTS_KEY, serde_json::to_string(&self.counts)?),
         ];
         let footer = footer.map(|(key, value)| KeyValue::new(key.to_owned(), value));
-        let mut properties = WriterProperties::builder()
-            .set_compression(Compression::ZSTD(ZstdLevel::try_new(1)?))
-            .set_statistics_enabled(EnabledStatistics::Chunk)
-            .set_key_value_metadata(Some(footer.into()));
-        for field in batch.schema().fields() {
-            // Values that never repeat gain nothing from a dictionary.
-            let name = field.name().clone();
-            let path = match field.data_type() {
-                DataType::Binary => vec![name],
-                DataType::List(item) if item.data_type().is_floating() => {
-                    vec![name, "list".into(), item.name().clone()]
-                }
-                _ => continue,
-            };
-            properties = properties.set_column_dictionary_enabled(ColumnPath::new(path), false);
-        }
-        write_whole(&self.path, |file| {
-            let mut writer = ArrowWriter::try_new(file, batch.schema(), Some(properties.build()))?;
-            writer.write(batch)?;
-            writer.close()?;
-            Ok(())
-        })
+        Hidden::write(&self.path, |file| encode::write(file, batch, footer.into()))
     }
 }
 
-fn damaged(path: &Path, cause: &anyhow::Error) -> anyhow::Error {
+pub(super) fn damaged(path: &Path, cause: &anyhow::Error) -> anyhow::Error {
     anyhow!("{} cannot be read ({cause}). Delete it, and run `make` again.", path.display())
 }
 

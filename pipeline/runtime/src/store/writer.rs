@@ -8,8 +8,9 @@ use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
 use anyhow::Result;
 use arrow::array::RecordBatch;
-use ontobert_schemas::{TableInfo, TableRow};
+use ontobert_schemas::{Batch, TableInfo, TableRow};
 
+use super::flusher::Flusher;
 use super::part::content_of;
 use super::{Part, PartKey, content_of_parts, link_or_copy};
 use crate::{Counts, Fingerprint};
@@ -21,11 +22,12 @@ pub(crate) struct Staged {
     /// Folders that may hold usable parts: the finished table, and an interrupted call's work.
     earlier: Vec<PathBuf>,
     parts: Mutex<BTreeMap<PartKey, Part>>,
+    flusher: Flusher,
 }
 
 impl Staged {
     pub fn new(table: TableInfo, folder: PathBuf, earlier: Vec<PathBuf>) -> Self {
-        Self { table, folder, earlier, parts: Mutex::default() }
+        Self { table, folder, earlier, parts: Mutex::default(), flusher: Flusher::default() }
     }
 
     fn parts(&self) -> MutexGuard<'_, BTreeMap<PartKey, Part>> {
@@ -33,7 +35,7 @@ impl Staged {
     }
 
     fn write(&self, part: Part, batch: &RecordBatch) -> Result<()> {
-        part.write(&self.table, batch)?;
+        self.flusher.reveal(part.write(&self.table, batch)?)?;
         self.parts().insert(part.key, part);
         Ok(())
     }
@@ -56,6 +58,7 @@ impl Staged {
     /// Deletes what an interrupted call left that is no part of the table, and returns the
     /// fingerprint of its rows.
     pub fn finish(&self) -> Result<Fingerprint> {
+        self.flusher.finish()?;
         let wanted: std::collections::HashSet<_> =
             self.parts().values().map(|part| part.path.clone()).collect();
         for entry in fs::read_dir(&self.folder)? {
@@ -91,15 +94,25 @@ impl<T: TableRow> TableWriter<T> {
         rows: &[T],
         counts: &Counts,
     ) -> Result<()> {
-        let batch = T::to_batch(rows)?;
+        self.write_batch(key, fingerprint, &Batch::of(rows)?, counts)
+    }
+
+    pub fn write_batch(
+        &self,
+        key: PartKey,
+        fingerprint: &Fingerprint,
+        batch: &Batch<T>,
+        counts: &Counts,
+    ) -> Result<()> {
+        let batch = batch.columns();
         let part = Part {
             key,
             path: self.staged.folder.join(key.file_name()),
-            rows: rows.len() as u64,
+            rows: batch.num_rows() as u64,
             fingerprint: fingerprint.clone(),
-            content: content_of(&batch),
+            content: content_of(batch),
             counts: counts.clone(),
         };
-        self.staged.write(part, &batch)
+        self.staged.write(part, batch)
     }
 }

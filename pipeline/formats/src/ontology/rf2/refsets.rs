@@ -3,34 +3,45 @@
 use std::collections::BTreeMap;
 
 use anyhow::{Result, anyhow};
-use foldhash::HashSet;
+use foldhash::{HashMap, HashMapExt};
+use rayon::prelude::*;
 
-use super::rows::{Acceptability, Row};
+use super::is_in;
+use super::rows::{Acceptability, Description, Row};
 
 /// The Netherlands, Sweden, and US English.
 const MAIN_REFSETS: [(&str, u64); 3] =
     [("nl", 31000146106), ("sv", 46011000052107), ("en", 900000000000509007)];
 
-/// Which of the language's `descriptions` are preferred.
-pub fn preferred(
-    members: &[Row<Acceptability>],
-    descriptions: &HashSet<u64>,
+/// Says of the language's `descriptions` which are preferred.
+pub fn mark_preferred(
+    descriptions: &mut [Row<Description>],
+    members: Vec<Row<Acceptability>>,
     language: &str,
     named: Option<&str>,
-) -> Result<HashSet<u64>> {
-    let members = members.iter().map(|row| &row.component);
-    let members: Vec<_> = members.filter(|m| descriptions.contains(&m.description)).collect();
+) -> Result<()> {
+    let mut places = HashMap::with_capacity(descriptions.len());
+    let in_language =
+        descriptions.iter().zip(0_u32..).filter(|(row, _)| is_in(language, &row.component));
+    places.extend(in_language.map(|(row, place)| (row.id, place)));
+    let place_of = |row: &Row<Acceptability>| places.get(&row.component.description).copied();
+    let member_places: Vec<_> = members.par_iter().map(place_of).collect();
+    let members =
+        || members.iter().zip(&member_places).filter_map(|(row, &at)| Some((&row.component, at?)));
+
     let mut sizes = BTreeMap::new();
-    for member in &members {
+    for (member, _) in members() {
         *sizes.entry(member.refset).or_insert(0_usize) += 1;
     }
     let refset = match named {
         // Without descriptions, the missing language is the error to report.
-        Some(named) if !descriptions.is_empty() => Some(find_named(named, &sizes, language)?),
+        Some(named) if !places.is_empty() => Some(find_named(named, &sizes, language)?),
         _ => main_or_largest(&sizes, language),
     };
-    let preferred = members.iter().filter(|m| m.is_preferred && Some(m.refset) == refset);
-    Ok(preferred.map(|member| member.description).collect())
+    for (_, place) in members().filter(|(m, _)| m.is_preferred && Some(m.refset) == refset) {
+        descriptions[place as usize].component.is_preferred = true;
+    }
+    Ok(())
 }
 
 /// A few stray rows of the main refset do not make it present.

@@ -1,15 +1,17 @@
 //! Parses RF2 files, and keeps the latest version of each component.
 
 use std::cmp::Reverse;
+use std::hash::{BuildHasher, Hash};
 
-use anyhow::{Result, anyhow, ensure};
+use anyhow::{Result, ensure};
+use foldhash::fast::RandomState;
 use rayon::prelude::*;
-use xxhash_rust::xxh3::xxh3_128;
 
+use super::fields::Fields;
 use super::files::{Content, ReleaseFile};
 use crate::columns::same_name;
 use crate::ontology::Case;
-use crate::text::{Lines, Place};
+use crate::text::Lines;
 
 const IS_A: &str = "116680003";
 const FULLY_SPECIFIED_NAME: &str = "900000000000003001";
@@ -21,11 +23,10 @@ const REPLACED_BY: &str = "900000000000526001";
 const SAME_AS: &str = "900000000000527005";
 
 const COMMON_COLUMNS: [&str; 4] = ["id", "effectiveTime", "active", "moduleId"];
-const MOST_COLUMNS: usize = 10;
 
 /// The part of a row that differs between kinds of file.
 pub trait Component: Sized + Ord + Send {
-    type Id: Copy + Ord + Send;
+    type Id: Copy + Ord + Hash + Send;
     const CONTENT: Content;
     /// Those that follow the common ones.
     const COLUMNS: &[&str];
@@ -41,7 +42,7 @@ pub struct Row<C: Component> {
     pub component: C,
 }
 
-/// The latest row of each id over all releases, sorted by id. Only that row says what is active.
+/// The latest row of each id over all releases, in no order. Only that row says what is active.
 pub fn latest<C: Component>(files: &[ReleaseFile]) -> Result<Vec<Row<C>>> {
     let files = files.par_iter().filter(|file| file.content == C::CONTENT);
     let parsed: Vec<_> = files.map(|file| file.with_lines(parse_file::<C>)).collect();
@@ -52,13 +53,32 @@ pub fn latest<C: Component>(files: &[ReleaseFile]) -> Result<Vec<Row<C>>> {
         }
         rows.append(&mut more);
     }
+    let mut rivals = take_possible_rivals(&mut rows);
     // Ties go by content, so that the order of releases never matters.
-    rows.par_sort_unstable_by(|one, other| {
+    rivals.par_sort_unstable_by(|one, other| {
         let key = |row: &Row<C>| (row.id, Reverse((row.time, row.active)));
         key(one).cmp(&key(other)).then_with(|| one.component.cmp(&other.component))
     });
-    rows.dedup_by_key(|row| row.id);
+    rivals.dedup_by_key(|row| row.id);
+    rows.append(&mut rivals);
     Ok(rows)
+}
+
+/// Takes out all rows whose id occurs twice, and a few others whose hashes collide. In Snapshots
+/// that leaves little to sort.
+fn take_possible_rivals<C: Component>(rows: &mut Vec<Row<C>>) -> Vec<Row<C>> {
+    let (hasher, slots) = (RandomState::default(), (8 * rows.len()).next_power_of_two());
+    let bit_of = |row: &Row<C>| {
+        let slot = hasher.hash_one(row.id) as usize & (slots - 1);
+        (slot / 64, 1_u64 << (slot % 64))
+    };
+    let [mut once, mut twice] = [(); 2].map(|()| vec![0; slots.div_ceil(64)]);
+    for (word, bit) in rows.iter().map(bit_of) {
+        twice[word] |= once[word] & bit;
+        once[word] |= bit;
+    }
+    let is_rival = |(word, bit): (usize, u64)| twice[word] & bit != 0;
+    rows.extract_if(.., |row| is_rival(bit_of(row))).collect()
 }
 
 /// As [`latest`], less what is inactive.
@@ -88,66 +108,6 @@ fn parse_file<C: Component>(mut lines: Lines) -> Result<Vec<Row<C>>> {
     Ok(rows)
 }
 
-/// A line split at its tabs. RF2 has no quoting.
-pub struct Fields<'a> {
-    place: Place<'a>,
-    columns: &'a [&'a str],
-    values: [&'a str; MOST_COLUMNS],
-}
-
-impl<'a> Fields<'a> {
-    fn split(place: Place<'a>, line: &'a str, columns: &'a [&'a str]) -> Result<Self> {
-        let mut values = [""; MOST_COLUMNS];
-        let (mut start, mut found) = (0, 0);
-        let line = line.trim_ascii_end();
-        for end in memchr::memchr_iter(b'\t', line.as_bytes()).chain([line.len()]) {
-            if let Some(value) = values.get_mut(found) {
-                *value = line[start..end].trim_ascii();
-            }
-            (start, found) = (end + 1, found + 1);
-        }
-        ensure!(
-            found == columns.len(),
-            "{place}: {found} fields instead of {}. The file is cut short or edited: use it as \
-             released.",
-            columns.len()
-        );
-        Ok(Self { place, columns, values })
-    }
-
-    fn invalid(&self, column: usize, expected: &str) -> anyhow::Error {
-        anyhow!(
-            "{}: {} is not {expected}. A spreadsheet may have changed it: use the file as released.",
-            self.place,
-            self.columns[column]
-        )
-    }
-
-    fn number(&self, column: usize) -> Result<u64> {
-        self.values[column].parse().map_err(|_| self.invalid(column, "a whole number"))
-    }
-
-    /// A refset member's UUID is only ever compared, so its hash serves.
-    fn member_id(&self) -> u128 {
-        xxh3_128(self.values[0].as_bytes())
-    }
-
-    fn time(&self) -> Result<u32> {
-        match self.values[1] {
-            "" => Ok(u32::MAX), // Not yet published, so later than anything that is.
-            time => time.parse().map_err(|_| self.invalid(1, "a date such as 20250131")),
-        }
-    }
-
-    fn active(&self) -> Result<bool> {
-        match self.values[2] {
-            "1" => Ok(true),
-            "0" => Ok(false),
-            _ => Err(self.invalid(2, "0 or 1")),
-        }
-    }
-}
-
 #[derive(PartialEq, Eq, PartialOrd, Ord)]
 pub struct Concept;
 
@@ -170,6 +130,8 @@ pub struct Description {
     pub is_synonym: bool,
     pub case: Case,
     pub term: Box<str>,
+    /// False until the language refset has been applied.
+    pub is_preferred: bool,
 }
 
 impl Component for Description {
@@ -178,7 +140,7 @@ impl Component for Description {
     const COLUMNS: &[&str] = &["conceptId", "languageCode", "typeId", "term", "caseSignificanceId"];
 
     fn parse(fields: &Fields) -> Result<Option<(u64, Self)>> {
-        let [_, _, _, _, _, language, kind, term, case, _] = fields.values;
+        let [language, kind, term, case] = [5, 6, 7, 8].map(|column| fields.text(column));
         fields.number(6)?; // A mangled type must not pass for one that is not needed.
         if kind != SYNONYM && kind != FULLY_SPECIFIED_NAME {
             return Ok(None);
@@ -195,6 +157,7 @@ impl Component for Description {
                 _ => Case::Insensitive,
             },
             term: term.trim().into(),
+            is_preferred: false,
         };
         Ok(Some((fields.number(0)?, description)))
     }
@@ -219,7 +182,7 @@ impl Component for IsA {
     ];
 
     fn parse(fields: &Fields) -> Result<Option<(u64, Self)>> {
-        if fields.values[7] != IS_A {
+        if fields.text(7) != IS_A {
             return Ok(None);
         }
         Ok(Some((fields.number(0)?, Self { child: fields.number(4)?, parent: fields.number(5)? })))
@@ -235,13 +198,13 @@ pub struct Acceptability {
 }
 
 impl Component for Acceptability {
-    type Id = u128;
+    type Id = [u64; 2];
     const CONTENT: Content = Content::LanguageRefset;
     const COLUMNS: &[&str] = &["refsetId", "referencedComponentId", "acceptabilityId"];
 
-    fn parse(fields: &Fields) -> Result<Option<(u128, Self)>> {
+    fn parse(fields: &Fields) -> Result<Option<([u64; 2], Self)>> {
         let (refset, description) = (fields.number(4)?, fields.number(5)?);
-        let is_preferred = fields.values[6] == PREFERRED;
+        let is_preferred = fields.text(6) == PREFERRED;
         Ok(Some((fields.member_id(), Self { refset, description, is_preferred })))
     }
 }
@@ -253,12 +216,12 @@ pub struct Replacement {
 }
 
 impl Component for Replacement {
-    type Id = u128;
+    type Id = [u64; 2];
     const CONTENT: Content = Content::Associations;
     const COLUMNS: &[&str] = &["refsetId", "referencedComponentId", "targetComponentId"];
 
-    fn parse(fields: &Fields) -> Result<Option<(u128, Self)>> {
-        if ![SAME_AS, REPLACED_BY].contains(&fields.values[4]) {
+    fn parse(fields: &Fields) -> Result<Option<([u64; 2], Self)>> {
+        if ![SAME_AS, REPLACED_BY].contains(&fields.text(4)) {
             return Ok(None);
         }
         Ok(Some((fields.member_id(), Self { old: fields.number(5)?, new: fields.number(6)? })))
