@@ -1,5 +1,7 @@
 //! Finds oracles, models and open data for the tests. `make test` sets all of them up.
 
+pub mod training;
+
 use std::ffi::OsStr;
 use std::io::Write;
 use std::path::{Path, PathBuf};
