@@ -28,17 +28,18 @@ export LIBTORCH
 BIN := bin
 include pipeline/dag.mk
 
-PROGRAMS := ontobert $(STAGES:%=ontobert-%)
+PROGRAMS := ontobert ontobert-gpu-check $(STAGES:%=ontobert-%)
 TARGET := $(or $(CARGO_TARGET_DIR),target)/release
 # Always the whole workspace: another selection would give dependencies other features, and so
 # compile them again.
 CARGO_FLAGS := --release --locked --workspace
-SOURCES := Cargo.toml Cargo.lock $(shell find schemas pipeline stages -type f)
+SOURCES := Cargo.toml Cargo.lock $(shell find schemas pipeline stages tests/gpu-check -type f)
 # Named after the libtorch that the binaries load, so that another one rebuilds them.
 BUILT := $(BIN)/.built-$(firstword $(shell echo "$(LIBTORCH)" | cksum))
 PARSERS := spacy/nl_core_news_md spacy/en_core_web_md spacy/sv_core_news_md
+FIND_TORCH := import importlib.util as u; print(u.find_spec("torch").submodule_search_locations[0])
 
-.PHONY: help build test lint bench docs clean venv libtorch python-tools peers parsers
+.PHONY: help build test lint bench gpu-check docs clean venv libtorch python-tools peers parsers
 
 help:
 	@echo 'make all      run every stage that is out of date, and print new scores'
@@ -57,6 +58,7 @@ help:
 	@echo '                    link-embed-large; or scale, which runs only when named'
 	@echo '  SIZE=0.1          multiply the size of every input'
 	@echo '  CORPUS_EN=FILE, CORPUS_NL=FILE, HPO=FILE    the real text and ontology'
+	@echo 'make gpu-check  check and time the built encoder on a GPU; OPTIONS=--help'
 	@echo 'make docs     generate docs/tables.md, and the keys in docs/reference.md'
 	@echo 'make clean    delete the build; runs and downloads stay'
 
@@ -112,6 +114,19 @@ peers: python-tools
 bench: build peers parsers
 	cargo build $(CARGO_FLAGS) --bin bench
 	"$(TARGET)/bench" $(SIZE:%=--size %) $(ONLY)
+
+# Builds and fetches nothing, so that it runs where only bin/ontobert-gpu-check was copied to. The
+# machine's own PyTorch then stands in for libtorch and the peers.
+gpu-check:
+	@test -x "$(BIN)/ontobert-gpu-check" || { \
+	  echo "$(BIN)/ontobert-gpu-check is not built. Run 'make build', here or elsewhere, and copy it." >&2; \
+	  exit 1; }
+	@python="$(ONTOBERT_PYTHON)"; "$$python" -c '$(FIND_TORCH)' >/dev/null 2>&1 || python="$(PYTHON)"; \
+	torch="$(LIBTORCH)"; test -d "$$torch/lib" || torch=$$("$$python" -c '$(FIND_TORCH)' 2>/dev/null) || { \
+	  echo "no libtorch in $(LIBTORCH), and no torch in $$python. Give LIBTORCH=DIR or PYTHON=FILE." >&2; \
+	  exit 1; }; \
+	LD_LIBRARY_PATH="$$torch/lib$${LD_LIBRARY_PATH:+:$$LD_LIBRARY_PATH}" \
+	  "$(BIN)/ontobert-gpu-check" --python "$$python" $(OPTIONS)
 
 docs: build
 	$(BIN)/ontobert reference tables >docs/tables.md
