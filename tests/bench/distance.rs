@@ -44,10 +44,11 @@ pub fn compare(bench: &mut Bench) -> Result<()> {
     Ok(())
 }
 
-/// CoNLL-U in which each term is a sentence of one noun, so that it is sure to link.
+/// CoNLL-U in which each term is sure to link: a sentence of one noun, in capitals, as no stop word
+/// is.
 fn as_sentences(terms: &[String]) -> Result<String> {
     let mut lines = String::new();
-    for term in terms {
+    for term in terms.iter().map(|term| term.to_uppercase()) {
         writeln!(lines, "# text = {term}\n1\t{term}\t_\tNOUN\t_\t_\t0\troot\t_\t_\n")?;
     }
     Ok(lines)

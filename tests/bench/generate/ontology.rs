@@ -53,10 +53,17 @@ impl Ontology {
     /// A term each for the paper's share of the concepts. As in real text, short ones come first,
     /// and every term of one word is among them.
     pub fn mentioned_terms(&self) -> Vec<&str> {
-        let words = |term: &str| term.split(' ').count();
-        let linkable = self.nodes.iter().zip(&self.terms).filter(|(node, _)| node.branch.linkable);
-        let shortest = linkable.filter_map(|(_, own)| own.iter().min_by_key(|term| words(term)));
-        let fits = |term: &&str| words(term) <= MOST_WORDS_IN_TEXT && !term.contains(" due to ");
+        let shortest = self.linkable().filter_map(|own| own.iter().min_by_key(|term| words(term)));
+        let all: HashSet<_> = self.linkable().flatten().map(String::as_str).collect();
+        let holds_another = |term: &str| {
+            let words: Vec<_> = term.split(' ').collect();
+            (2..words.len())
+                .flat_map(|n| words.windows(n))
+                .any(|part| all.contains(&*part.join(" ")))
+        };
+        let fits = |term: &&str| {
+            words(term) <= MOST_WORDS_IN_TEXT && !term.contains(" due to ") && !holds_another(term)
+        };
         let mut terms: Vec<_> = shortest.map(String::as_str).filter(fits).collect();
         terms.shuffle(&mut Seed::Text.random());
         terms.sort_by_key(|term| words(term) > 1);
@@ -64,6 +71,22 @@ impl Ontology {
         terms.sort_by_key(|term| words(term));
         terms
     }
+
+    /// The short terms of all other linkable concepts, which text could hit by chance.
+    pub fn short_terms_beside(&self, mentioned: &[&str]) -> HashSet<&str> {
+        let mentioned: HashSet<_> = mentioned.iter().copied().collect();
+        let others = self.linkable().filter(|own| !own.iter().any(|t| mentioned.contains(&**t)));
+        others.flatten().map(String::as_str).filter(|term| words(term) <= 3).collect()
+    }
+
+    fn linkable(&self) -> impl Iterator<Item = &Vec<String>> {
+        let all = self.nodes.iter().zip(&self.terms);
+        all.filter(|(node, _)| node.branch.linkable).map(|(_, terms)| terms)
+    }
+}
+
+fn words(term: &str) -> usize {
+    term.split(' ').count()
 }
 
 fn first_free<'a>(

@@ -7,6 +7,7 @@
 use std::io::Write;
 
 use anyhow::Result;
+use foldhash::HashSet;
 use rand::Rng;
 use rand::seq::SliceRandom;
 use serde_json::json;
@@ -37,7 +38,8 @@ pub fn write(
     let terms = ontology.mentioned_terms();
     let weight = |rank| (rank as f64 + TERM_RANK_OFFSET).powf(-TERM_RANK_EXPONENT);
     let term_weights = running_sums((0..terms.len()).map(weight));
-    let mut teller = Teller { words, terms, term_weights, random: Seed::Text.random() };
+    let avoided = ontology.short_terms_beside(&terms);
+    let mut teller = Teller { words, terms, term_weights, avoided, random: Seed::Text.random() };
     let (mut unused, mut written, mut id) = (Vec::new(), 0, 0);
     while written < bytes {
         let Some(document) = unused.pop() else {
@@ -46,6 +48,7 @@ pub fn write(
             continue;
         };
         let text = teller.retell(document);
+        let text = teller.without_avoided_terms(&text);
         (written, id) = (written + text.len(), id + 1);
         writeln!(out, "{}", json!({ "id": id.to_string(), "text": text }))?;
     }
@@ -56,6 +59,7 @@ struct Teller<'a> {
     words: &'a Words<'a>,
     terms: Vec<&'a str>,
     term_weights: Vec<f64>,
+    avoided: HashSet<&'a str>,
     random: Random,
 }
 
@@ -79,6 +83,28 @@ impl Teller<'_> {
         }
         tokens[told..].iter().for_each(|token| self.tell(token, &mut text));
         text
+    }
+
+    /// Or the number of linked concepts would grow without end, well past the paper's.
+    fn without_avoided_terms(&mut self, text: &str) -> String {
+        let (mut result, mut lower, mut starts) = (String::new(), String::new(), Vec::new());
+        for mut token in tokens(text) {
+            let start = lower.len();
+            starts.push(start);
+            loop {
+                lower.replace_range(start.., token);
+                lower[start..].make_ascii_lowercase();
+                // Two words are three tokens, and three are five.
+                let mut phrases = starts.iter().rev().step_by(2).skip(1).take(2);
+                let may_end_term = token.starts_with(char::is_alphabetic);
+                if !(may_end_term && phrases.any(|&from| self.avoided.contains(&lower[from..]))) {
+                    break;
+                }
+                token = self.words.nouns.draw(&mut self.random);
+            }
+            result += token;
+        }
+        result
     }
 
     fn tell(&mut self, token: &str, text: &mut String) {
