@@ -1,6 +1,7 @@
 //! `link-embed` beside sentence-transformers and faiss, which get the distinct strings for free.
 
 use anyhow::Result;
+use ontobert_math::Kernels;
 use ontobert_runtime::thousands;
 
 use crate::bench::Bench;
@@ -39,8 +40,10 @@ fn compare(bench: &mut Bench, recipe: &str, text_bytes: usize) -> Result<()> {
 
     let operations = run_peer("link_operations.py", &[&model, &workspace.out()], cores)?;
     let rates = bench.rates(cores)?;
+    // No library multiplies in 16 bits. Those instructions do twice the products of f32's.
+    let of_encoder = rates.f32 * if Kernels::best().favours_integers() { 2.0 } else { 1.0 };
     let ideal =
-        operations.number("encoder")? / rates.f32 + operations.number("search")? / rates.int8;
+        operations.number("encoder")? / of_encoder + operations.number("search")? / rates.int8;
     let strings = thousands(workspace.rows("matches")?);
     let terms = figure(workspace.number("SELECT count(DISTINCT term) FROM terms")?);
     let seconds = |part: &str| peer.number(&format!("{part}_seconds")).map(figure);
