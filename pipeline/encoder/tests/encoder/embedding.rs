@@ -132,7 +132,7 @@ fn the_nearest_text_and_the_thresholds_it_reaches_are_those_in_f32() {
     let (terms, queries): (Vec<_>, Vec<_>) =
         all.iter().map(String::as_str).partition(|text| text.len() % 13 == 0);
     for family in ["bert", "roberta"] {
-        let search = TextSearch::new(&tiny(family), cpu(Precision::F32), &terms, |_| ()).unwrap();
+        let search = TextSearch::new(tiny(family), cpu(Precision::F32), &terms, |_| ()).unwrap();
         let nearest = search.nearest(&queries, |_| ()).unwrap();
         let [terms, queries] =
             [&terms, &queries].map(|texts| encoder(tiny(family)).embed_texts(texts, Pooling::Cls));
