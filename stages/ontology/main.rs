@@ -6,7 +6,7 @@ use std::process::ExitCode;
 
 use anyhow::{Context, Result, ensure};
 use ontobert::reading::reader_counts;
-use ontobert_formats::ontology::{self, Ontology, Options};
+use ontobert_formats::ontology::{self, Ontology, Options, Texts};
 use ontobert_linking::IsAGraph;
 use ontobert_runtime::{Job, Step};
 use ontobert_schemas::{Batch, Concept, IsA, Retired, Term};
@@ -26,7 +26,8 @@ fn run(job: &Job) -> Result<()> {
     let (recipe, language) = (job.recipe, job.recipe.language()?);
     let paths: Vec<_> = recipe.ontology.paths.iter().map(|path| recipe.path(path)).collect();
     let options = Options { language, refset: recipe.ontology.refset.as_deref() };
-    let ontology = ontology::read(&paths, &options)?;
+    let texts = Texts::default();
+    let ontology = ontology::read(&paths, &options, &texts)?;
     let under_roots = under_roots(&ontology, &recipe.ontology.roots)?;
 
     let concepts = rows::concepts(&ontology, &under_roots);

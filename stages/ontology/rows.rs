@@ -36,7 +36,7 @@ row! {
 
 pub fn concepts<'a>(ontology: &'a Ontology, under_roots: &[bool]) -> Vec<Concept<'a>> {
     let row = |(concept, under_roots): (&'a ontology::Concept, &bool)| {
-        let name = concept.preferred_term.as_ref().or(concept.fallback_name.as_ref());
+        let name = concept.preferred_term.or(concept.fallback_name);
         Concept {
             concept_id: &concept.id,
             preferred_term: name.unwrap_or(&concept.id),
@@ -52,7 +52,7 @@ pub fn terms<'a>(ontology: &'a Ontology, concepts: &[Concept<'a>]) -> Vec<Term<'
         let concept = Some(&concepts[term.concept as usize]).filter(|concept| concept.linkable)?;
         Some(Term {
             concept_id: concept.concept_id,
-            term: &term.text,
+            term: term.text,
             preferred: term.text == concept.preferred_term,
             case_significance: match term.case {
                 ontology::Case::Insensitive => Case::Insensitive,
@@ -64,17 +64,17 @@ pub fn terms<'a>(ontology: &'a Ontology, concepts: &[Concept<'a>]) -> Vec<Term<'
     ontology.terms.iter().filter_map(row).collect()
 }
 
-pub fn is_a(ontology: &Ontology) -> Vec<IsA<'_>> {
+pub fn is_a<'a>(ontology: &'a Ontology) -> Vec<IsA<'a>> {
     let row =
         |&(child, parent)| IsA { child_id: id(ontology, child), parent_id: id(ontology, parent) };
     ontology.is_a.iter().map(row).collect()
 }
 
-pub fn retired(ontology: &Ontology) -> Vec<Retired<'_>> {
+pub fn retired<'a>(ontology: &'a Ontology) -> Vec<Retired<'a>> {
     let retired = ontology.retired.iter();
     retired.map(|(old, new)| Retired { retired_id: old, concept_id: id(ontology, *new) }).collect()
 }
 
-fn id(ontology: &Ontology, concept: u32) -> &str {
+fn id<'a>(ontology: &'a Ontology, concept: u32) -> &'a str {
     &ontology.concepts[concept as usize].id
 }

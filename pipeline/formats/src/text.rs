@@ -13,6 +13,8 @@ use crate::paths;
 /// The most that a reader holds in one piece: a line, a field or a document.
 pub const LONGEST_MIB: usize = 256;
 pub const LONGEST: usize = LONGEST_MIB << 20;
+/// A block and what is parsed from it fit in a core's own cache.
+const BLOCK_BYTES: usize = 256 << 10;
 
 /// A line of a file, as an error names it.
 #[derive(Clone, Copy)]
@@ -33,7 +35,7 @@ pub fn is_blank(text: &str) -> bool {
 
 /// Streams a file's lines. A line ends in LF, CRLF or CR.
 pub struct Lines<'a> {
-    source: BufReader<Box<dyn Read + 'a>>,
+    source: BufReader<Box<dyn Read + Send + 'a>>,
     place: Place<'a>,
     bytes: Vec<u8>,
 }
@@ -51,10 +53,10 @@ impl<'a> Lines<'a> {
     }
 
     /// Reads UTF-8, or UTF-16 with a byte-order mark. `file` is only a name for errors.
-    pub fn new(file: &'a Path, bytes: impl Read + 'a) -> Self {
+    pub fn new(file: &'a Path, bytes: impl Read + Send + 'a) -> Self {
         // Passing UTF-8 through keeps invalid bytes for us to refuse; decoding would replace them.
         let utf8 = DecodeReaderBytesBuilder::new().utf8_passthru(true).strip_bom(true).build(bytes);
-        let source = BufReader::with_capacity(1 << 16, Box::new(utf8) as Box<dyn Read>);
+        let source = BufReader::with_capacity(1 << 14, Box::new(utf8) as Box<dyn Read + Send>);
         Self { source, place: Place { file, line: 0 }, bytes: Vec::new() }
     }
 
@@ -77,6 +79,20 @@ impl<'a> Lines<'a> {
     /// The next line, with its end as the file has it.
     pub fn next_with_end(&mut self) -> Result<Option<(Place<'a>, &str)>> {
         Ok(if self.advance()? { Some((self.place, self.text()?)) } else { None })
+    }
+
+    /// The rest of the file in blocks of whole lines, which threads can share out. They are not
+    /// checked to be UTF-8, and an error does not name the right line.
+    pub fn into_blocks(mut self) -> impl Iterator<Item = Result<Vec<u8>>> + Send {
+        let mut next = move || {
+            // Room for the rest of the last line, too.
+            let mut block = Vec::with_capacity(BLOCK_BYTES + 1024);
+            self.source.by_ref().take(BLOCK_BYTES as u64).read_to_end(&mut block)?;
+            self.advance()?;
+            block.extend_from_slice(&self.bytes);
+            Ok(Some(block).filter(|block| !block.is_empty()))
+        };
+        std::iter::from_fn(move || next().transpose())
     }
 
     fn advance(&mut self) -> Result<bool> {

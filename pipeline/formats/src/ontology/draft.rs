@@ -1,10 +1,10 @@
-//! The ontology while its sources are merged, when concepts still go by their ids.
+//! The ontology while its sources are merged, when an id may still name a concept that comes later.
 
 use compact_str::CompactString;
 use foldhash::HashMap;
 use rayon::prelude::*;
 
-use super::{Case, Concept, Ontology, Term};
+use super::{Case, Concept, Ontology, Term, Texts};
 use crate::{Counts, count};
 
 /// Real chains of replacements take a few steps. A longer one is a loop.
@@ -13,27 +13,66 @@ const LONGEST_CHAIN: usize = 100;
 /// Ids are short, and so lie in the maps and lists themselves.
 pub type Id = CompactString;
 
-#[derive(Default)]
-pub struct Draft {
-    pub concepts: HashMap<Id, Entry>,
+/// Every `u32` in here is an index into `concepts`.
+pub struct Draft<'t> {
+    pub texts: &'t Texts,
+    /// A preferred term is one of `terms`. Without it, the concept's first term is preferred.
+    pub concepts: Vec<Concept<'t>>,
+    indexes: HashMap<Id, u32>,
+    pub terms: Vec<Term<'t>>,
+    /// Child and parent.
+    pub is_a: Vec<(u32, u32)>,
+    /// The same, where the parent may be retired, missing or yet to come.
+    pub named_parents: Vec<(u32, Id)>,
     /// Old ids, each with its replacement if it has one.
     pub retired: HashMap<Id, Option<Id>>,
     pub counts: Counts,
 }
 
-#[derive(Default)]
-pub struct Entry {
-    /// One of `terms`. Without it, the first of them is preferred.
-    pub preferred: Option<String>,
-    pub fallback_name: Option<String>,
-    pub terms: Vec<(String, Case)>,
-    pub parents: Vec<Id>,
-}
+impl<'t> Draft<'t> {
+    pub fn new(texts: &'t Texts) -> Self {
+        let (concepts, indexes, terms, is_a, named_parents, retired, counts) = Default::default();
+        Self { texts, concepts, indexes, terms, is_a, named_parents, retired, counts }
+    }
 
-impl Draft {
+    pub fn reserve(&mut self, concepts: usize, terms: usize) {
+        self.concepts.reserve(concepts);
+        self.indexes.reserve(concepts);
+        self.terms.reserve(terms);
+    }
+
+    /// The index of an active concept, which is added if it is new.
+    pub fn concept(&mut self, id: Id) -> u32 {
+        *self.indexes.entry(id).or_insert_with_key(|id| {
+            self.concepts.push(Concept {
+                id: id.clone(),
+                preferred_term: None,
+                fallback_name: None,
+            });
+            self.concepts.len() as u32 - 1
+        })
+    }
+
+    pub fn keep(&self, text: &str) -> &'t str {
+        self.texts.writer().alloc_str(text)
+    }
+
+    /// Adds a term from a format that knows no case significance, and returns its kept text.
+    pub fn add_term(&mut self, concept: u32, text: &str) -> &'t str {
+        let text = self.keep(text);
+        self.terms.push(Term { concept, text, case: Case::Insensitive });
+        text
+    }
+
     /// The active concept that an id stands for.
-    pub fn current<'a>(&'a self, id: &'a str) -> Option<&'a str> {
-        chain(&self.retired, id).find(|&id| self.concepts.contains_key(id))
+    pub fn current<'a>(&'a self, mut id: &'a str) -> Option<u32> {
+        for _ in 0..LONGEST_CHAIN {
+            if let Some(&index) = self.indexes.get(id) {
+                return Some(index);
+            }
+            id = self.retired.get(id)?.as_deref()?;
+        }
+        None
     }
 
     /// Retires an id in favour of the first of `replacements`.
@@ -43,79 +82,81 @@ impl Draft {
         self.retired.insert(id, replacements.into_iter().next());
     }
 
-    pub fn finish(self) -> Ontology {
-        let Self { concepts, retired, mut counts } = self;
-        let mut entries = Vec::from_iter(concepts);
-        entries.par_sort_unstable_by(|(one, _), (other, _)| one.cmp(other));
-        let indexes: HashMap<Id, u32> = entries.iter().map(|(id, _)| id.clone()).zip(0..).collect();
-        let current = |id: &str| chain(&retired, id).find_map(|id| indexes.get(id).copied());
+    /// Its sorts are stable ones, which gain from the long sorted runs that RF2 leaves.
+    pub fn finish(mut self) -> Ontology<'t> {
+        let mut counts = std::mem::take(&mut self.counts);
+        self.settle_names(&mut counts);
+        let mut order = Vec::from_iter(0..self.concepts.len());
+        order.par_sort_by_key(|&index| &self.concepts[index].id);
+        let mut places = vec![0; order.len()];
+        order.iter().zip(0..).for_each(|(&index, place)| places[index] = place);
 
-        let is_a = edges(&entries, current, &mut counts);
-        let mut replaced = Vec::new();
-        for id in retired.keys().filter(|&id| !indexes.contains_key(id)) {
-            match current(id) {
-                Some(concept) => replaced.push((id.to_string(), concept)),
-                None => count(&mut counts, "retired ids without a replacement", 1),
+        let terms = std::mem::take(&mut self.terms);
+        let ((terms, repeats), (concepts, is_a, retired)) = rayon::join(
+            || sorted_terms(terms, &places),
+            || {
+                let concepts = order.iter().map(|&index| self.concepts[index].clone()).collect();
+                (
+                    concepts,
+                    self.edges(&places, &mut counts),
+                    self.replacements(&places, &mut counts),
+                )
+            },
+        );
+        count(&mut counts, "repeated terms", repeats);
+        Ontology { concepts, terms, is_a, retired, counts }
+    }
+
+    fn settle_names(&mut self, counts: &mut Counts) {
+        for term in &self.terms {
+            let concept = &mut self.concepts[term.concept as usize];
+            concept.preferred_term.get_or_insert(term.text);
+            concept.fallback_name = None;
+        }
+        let nameless = self.concepts.iter().filter(|concept| concept.preferred_term.is_none());
+        count(counts, "concepts without a term", nameless.count());
+    }
+
+    fn edges(&self, places: &[u32], counts: &mut Counts) -> Vec<(u32, u32)> {
+        let known = self.is_a.iter().map(|&(child, parent)| (child, Some(parent)));
+        let named = self.named_parents.iter().map(|(child, id)| (*child, self.current(id)));
+        let mut is_a = Vec::with_capacity(self.is_a.len() + self.named_parents.len());
+        for (child, parent) in known.chain(named) {
+            match parent {
+                None => count(counts, "IS-A edges to missing concepts", 1),
+                Some(parent) if parent == child => count(counts, "IS-A edges to self", 1),
+                Some(parent) => is_a.push((places[child as usize], places[parent as usize])),
             }
         }
-        replaced.par_sort_unstable();
+        is_a.par_sort_unstable_by_key(|&(child, parent)| {
+            u64::from(child) << 32 | u64::from(parent)
+        });
+        is_a.dedup();
+        is_a
+    }
 
-        let repeats = entries.par_iter_mut().map(|(_, entry)| entry.settle_terms()).sum();
-        count(&mut counts, "repeated terms", repeats);
-        let (mut concepts, mut terms) = (Vec::with_capacity(entries.len()), Vec::new());
-        for (concept, (id, entry)) in (0..).zip(entries) {
-            let preferred_term = entry.preferred;
-            let fallback_name = entry.fallback_name.filter(|_| preferred_term.is_none());
-            count(&mut counts, "concepts without a term", preferred_term.is_none().into());
-            concepts.push(Concept { id: id.into(), preferred_term, fallback_name });
-            terms.extend(entry.terms.into_iter().map(|(text, case)| Term { concept, text, case }));
+    fn replacements(&self, places: &[u32], counts: &mut Counts) -> Vec<(Id, u32)> {
+        let mut retired = Vec::new();
+        for id in self.retired.keys().filter(|&id| !self.indexes.contains_key(id)) {
+            match self.current(id) {
+                Some(current) => retired.push((id.clone(), places[current as usize])),
+                None => count(counts, "retired ids without a replacement", 1),
+            }
         }
-        Ontology { concepts, terms, is_a, retired: replaced, counts }
+        retired.par_sort_unstable();
+        retired
     }
 }
 
-impl Entry {
-    /// Chooses the preferred term, sorts the terms, and returns how many were repeats.
-    fn settle_terms(&mut self) -> usize {
-        if self.preferred.is_none() {
-            self.preferred = self.terms.first().map(|(text, _)| text.clone());
-        }
-        // Of equal texts, the one whose case matters least sorts first and stays.
-        let listed = self.terms.len();
-        self.terms.sort_unstable();
-        self.terms.dedup_by(|later, earlier| later.0 == earlier.0);
-        listed - self.terms.len()
-    }
-}
-
-/// An id, its replacement, the replacement of that, and so on.
-fn chain<'a>(retired: &'a HashMap<Id, Option<Id>>, id: &'a str) -> impl Iterator<Item = &'a str> {
-    let mut last = id;
-    let replacements = std::iter::from_fn(move || {
-        last = retired.get(last)?.as_deref()?;
-        Some(last)
-    });
-    std::iter::once(id).chain(replacements).take(LONGEST_CHAIN)
-}
-
-fn edges(
-    entries: &[(Id, Entry)],
-    current: impl Fn(&str) -> Option<u32> + Sync,
-    counts: &mut Counts,
-) -> Vec<(u32, u32)> {
-    let current = &current;
-    let named = entries.par_iter().enumerate().flat_map_iter(|(child, (_, entry))| {
-        entry.parents.iter().map(move |parent| (child as u32, current(parent)))
-    });
-    let mut is_a = Vec::new();
-    for (child, parent) in named.collect::<Vec<_>>() {
-        match parent {
-            None => count(counts, "IS-A edges to missing concepts", 1),
-            Some(parent) if parent == child => count(counts, "IS-A edges to self", 1),
-            Some(parent) => is_a.push((child, parent)),
-        }
-    }
-    is_a.par_sort_unstable();
-    is_a.dedup();
-    is_a
+/// With their concepts' new `places`, and without repeats, which are counted.
+fn sorted_terms<'t>(mut terms: Vec<Term<'t>>, places: &[u32]) -> (Vec<Term<'t>>, usize) {
+    terms.iter_mut().for_each(|term| term.concept = places[term.concept as usize]);
+    terms.par_sort_by_key(|term| term.concept);
+    // Of equal texts, the one whose case matters least sorts first and stays.
+    let by_concept = terms.par_chunk_by_mut(|one, other| one.concept == other.concept);
+    by_concept.for_each(|own| own.sort_unstable_by_key(|term| (term.text, term.case)));
+    let listed = terms.len();
+    terms.dedup_by_key(|term| (term.concept, term.text));
+    let repeats = listed - terms.len();
+    (terms, repeats)
 }

@@ -4,12 +4,15 @@ mod draft;
 mod obo;
 mod rf2;
 mod term_table;
+mod texts;
 
 use std::path::{Path, PathBuf};
 
 use anyhow::{Result, bail, ensure};
+use compact_str::CompactString;
 
 use self::draft::Draft;
+pub use self::texts::Texts;
 use crate::{Counts, paths};
 
 #[derive(Clone, Copy, Debug)]
@@ -22,31 +25,31 @@ pub struct Options<'a> {
 
 /// Every `u32` in here is an index into `concepts`. All lists are sorted and have no repeats.
 #[derive(Clone, Debug, PartialEq, Eq)]
-pub struct Ontology {
+pub struct Ontology<'t> {
     /// The active concepts, by id as a string.
-    pub concepts: Vec<Concept>,
+    pub concepts: Vec<Concept<'t>>,
     /// Preferred terms included.
-    pub terms: Vec<Term>,
+    pub terms: Vec<Term<'t>>,
     /// Child and parent. No concept is its own parent, but longer cycles are kept.
     pub is_a: Vec<(u32, u32)>,
     /// An old id, and the concept at the end of its chain of replacements.
-    pub retired: Vec<(String, u32)>,
+    pub retired: Vec<(CompactString, u32)>,
     pub counts: Counts,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq)]
-pub struct Concept {
-    pub id: String,
+pub struct Concept<'t> {
+    pub id: CompactString,
     /// `None` if the concept has no term in the language.
-    pub preferred_term: Option<String>,
+    pub preferred_term: Option<&'t str>,
     /// A name in another language, for display only. `None` if there is a preferred term.
-    pub fallback_name: Option<String>,
+    pub fallback_name: Option<&'t str>,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq)]
-pub struct Term {
+pub struct Term<'t> {
     pub concept: u32,
-    pub text: String,
+    pub text: &'t str,
     pub case: Case,
 }
 
@@ -59,7 +62,7 @@ pub enum Case {
 }
 
 /// Reads and merges RF2 zips and folders, `.obo` files, and `.tsv` or `.csv` term tables.
-pub fn read(paths: &[PathBuf], options: &Options) -> Result<Ontology> {
+pub fn read<'t>(paths: &[PathBuf], options: &Options, texts: &'t Texts) -> Result<Ontology<'t>> {
     let Sources { releases, obo_files, tables } = Sources::of(paths)?;
     let language = base_language(options.language);
     ensure!(
@@ -67,7 +70,7 @@ pub fn read(paths: &[PathBuf], options: &Options) -> Result<Ontology> {
         "ontology.refset is set, but ontology.paths names no RF2 release. Remove the key."
     );
 
-    let mut draft = Draft::default();
+    let mut draft = Draft::new(texts);
     let tables = term_table::read(&tables, &mut draft.counts)?;
     let translated = language != "en" && tables.iter().any(term_table::TermTable::has_terms);
     let mut languages = Vec::new();

@@ -5,7 +5,6 @@ use std::path::Path;
 
 use anyhow::{Result, bail, ensure};
 
-use super::Case;
 use super::draft::{Draft, Id};
 use crate::text::{Lines, Place};
 use crate::{Counts, count};
@@ -34,14 +33,16 @@ pub fn add(files: &[&Path], translated: bool, draft: &mut Draft) -> Result<()> {
             draft.retire(id, term.replaced_by);
             continue;
         }
-        let entry = draft.concepts.entry(id).or_default();
-        entry.parents.extend(term.parents);
+        let concept = draft.concept(id);
+        draft.named_parents.extend(term.parents.into_iter().map(|parent| (concept, parent)));
         let mut texts = term.names.into_iter().chain(term.synonyms);
         if translated {
             count(&mut draft.counts, "English OBO terms left out", texts.clone().count());
-            entry.fallback_name = texts.next();
+            draft.concepts[concept as usize].fallback_name = texts.next().map(|it| draft.keep(&it));
         } else {
-            entry.terms.extend(texts.map(|text| (text, Case::Insensitive)));
+            for text in texts {
+                draft.add_term(concept, &text);
+            }
         }
     }
     for (old, id) in alternatives {

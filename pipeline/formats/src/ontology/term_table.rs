@@ -5,7 +5,6 @@ use std::path::Path;
 use anyhow::{Result, bail, ensure};
 use foldhash::{HashSet, HashSetExt};
 
-use super::Case;
 use super::draft::{Draft, Id};
 use crate::columns::Column;
 use crate::delimited::{ShortRows, Table};
@@ -132,24 +131,23 @@ pub fn add(tables: Vec<TermTable>, draft: &mut Draft) -> Result<()> {
         table.restore_whole_numbers(draft);
         table.check_ids(draft)?;
         for row in table.rows {
-            let Some(id) = draft.current(&row.concept_id).map(Id::from) else {
+            let Some(concept) = draft.current(&row.concept_id) else {
                 count(&mut draft.counts, "rows for concepts that the ontology lacks", 1);
                 continue;
             };
-            let moved = id != row.concept_id;
+            let moved = draft.concepts[concept as usize].id != row.concept_id;
             count(&mut draft.counts, "rows moved from a retired id", moved.into());
-            let entry = draft.concepts.entry(id.clone()).or_default();
-            entry.parents.extend(row.parents);
-            let Some(term) = row.term else { continue };
+            draft.named_parents.extend(row.parents.into_iter().map(|parent| (concept, parent)));
+            let Some(term) = row.term.map(|term| draft.add_term(concept, &term)) else { continue };
             // A retired concept's name is only a synonym of its replacement.
             if row.preferred && !moved {
-                if has_preferred.insert(id) {
-                    entry.preferred = Some(term.clone());
-                } else if entry.preferred.as_ref() != Some(&term) {
+                let preferred = &mut draft.concepts[concept as usize].preferred_term;
+                if has_preferred.insert(concept) {
+                    *preferred = Some(term);
+                } else if *preferred != Some(term) {
                     count(&mut draft.counts, "second preferred terms read as synonyms", 1);
                 }
             }
-            entry.terms.push((term, Case::Insensitive));
         }
     }
     Ok(())
@@ -164,7 +162,7 @@ fn add_new_concepts(tables: &[TermTable], draft: &mut Draft) {
     for Row { concept_id, term, parents: own_parents, .. } in rows() {
         let has_place = !own_parents.is_empty() || parents.contains(concept_id);
         if (has_place || stand_alone && term.is_some()) && !draft.retired.contains_key(concept_id) {
-            draft.concepts.entry(concept_id.clone()).or_default();
+            draft.concept(concept_id.clone());
         }
     }
 }

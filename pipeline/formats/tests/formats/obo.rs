@@ -83,7 +83,7 @@ fn a_translation_replaces_the_english_terms() {
     let dutch = ontology_of(&files, "nl").unwrap();
     assert_eq!((dutch.terms.len(), dutch.preferred("X:2")), (1, Some("aminozuur")));
     assert_eq!(dutch.preferred("X:1"), None);
-    assert_eq!(dutch.concept("X:1").fallback_name.as_deref(), Some("cystic fibrosis"));
+    assert_eq!(dutch.concept("X:1").fallback_name, Some("cystic fibrosis"));
 
     assert_eq!(
         ontology_of(&files, "en").unwrap().terms_of("X:2"),

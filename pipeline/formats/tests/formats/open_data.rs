@@ -22,7 +22,7 @@ fn hpo_reads_in_english_and_in_dutch() {
     assert_eq!(dutch.is_a, english.is_a);
     let table = std::fs::read_to_string(&paths[1]).unwrap();
     let labels: std::collections::HashSet<_> = table.split('\t').map(str::trim).collect();
-    assert!(dutch.terms.iter().all(|term| labels.contains(term.text.as_str())));
+    assert!(dutch.terms.iter().all(|term| labels.contains(term.text)));
     assert!(dutch.concepts.iter().all(|c| c.preferred_term.is_some() != c.fallback_name.is_some()));
 }
 

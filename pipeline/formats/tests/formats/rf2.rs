@@ -5,7 +5,7 @@ use std::io::{Cursor, Write};
 use std::path::PathBuf;
 
 use anyhow::Result;
-use ontobert_formats::ontology::{self, Case, Ontology, Options};
+use ontobert_formats::ontology::{self, Case, Options};
 use zip::write::{SimpleFileOptions, ZipWriter};
 
 use crate::support::*;
@@ -111,7 +111,11 @@ impl Release {
     }
 
     fn read_with(&self, language: &str, refset: Option<&str>) -> Result<Ontology> {
-        ontology::read(&[self.save(&Folder::new(), "release")], &Options { language, refset })
+        ontology::read(
+            &[self.save(&Folder::new(), "release")],
+            &Options { language, refset },
+            lasting_texts(),
+        )
     }
 
     fn read(&self) -> Ontology {
@@ -185,7 +189,7 @@ fn the_language_comes_from_the_column() {
         release.term(12, ROOT, "en", SYNONYM, "Top").term(13, ROOT, "en", FULL_NAME, "Root (top)");
     let dutch = release.read_with("nl-BE", None).unwrap();
     assert_eq!((dutch.terms_of("1"), dutch.preferred("138875005")), (vec!["koorts"], None));
-    assert_eq!(dutch.concept("138875005").fallback_name.as_deref(), Some("Root"));
+    assert_eq!(dutch.concept("138875005").fallback_name, Some("Root"));
     assert_eq!(release.read_with("en", None).unwrap().terms_of("1"), ["Fever"]);
     assert_fails(release.read_with("sv", None), &["\"sv\"", "one of: en, nl."]);
 }
@@ -263,4 +267,33 @@ fn a_damaged_release_is_refused() {
     assert_fails(read_ontology(&[folder.path().into()], "nl"), &["no RF2 files"]);
     let cut_short = folder.write("a.zip", &Release::base().zipped()[..100]);
     assert_fails(read_ontology(&[cut_short], "nl"), &["a.zip", "Download it again"]);
+}
+
+/// Some thousands of them fill several of the blocks that a file is parsed in.
+fn with_many_synonyms(release: Release, word: &str, ids: impl Iterator<Item = u64>) -> Release {
+    ids.fold(release, |release, id| release.synonym(id, 1, &format!("{word} é {id}")))
+}
+
+#[test]
+fn a_large_file_loses_no_row_and_each_row_has_its_latest_version() {
+    let base = with_many_synonyms(Release::base(), "oud", 100..30_000);
+    let update = with_many_synonyms(Release::new(20210131), "nieuw", (100..30_000).step_by(7));
+    let word = |id| if (id - 100) % 7 == 0 { "nieuw" } else { "oud" };
+    let mut expected = Vec::from_iter((100..30_000).map(|id| format!("{} é {id}", word(id))));
+    expected.push("koorts".into());
+    expected.sort();
+    for line_end in ["\r\n", "\n", "\r", "\t \n\n"] {
+        let folder = Folder::new();
+        for (file, content) in base.files.iter().chain(&update.files) {
+            folder.write(file, content.replace("\r\n", line_end).trim_end());
+        }
+        assert_eq!(read_ontology(&[folder.path().into()], "nl").unwrap().terms_of("1"), expected);
+    }
+}
+
+#[test]
+fn the_first_fault_in_a_large_file_is_named_by_its_line() {
+    let release = with_many_synonyms(Release::base(), "a", 100..20_100).description(11, "1\tnl");
+    let release = with_many_synonyms(release, "b", 20_100..30_000).description(12, "1");
+    assert_fails(release.read_with("nl", None), &["line 20003: 6 fields instead of 9"]);
 }

@@ -8,8 +8,10 @@ use std::sync::LazyLock;
 use anyhow::Result;
 use ontobert_formats::Counts;
 use ontobert_formats::corpus::{self, Document, TextUnit};
-use ontobert_formats::ontology::{self, Ontology};
+use ontobert_formats::ontology::{self, Texts};
 use tempfile::TempDir;
+
+pub type Ontology = ontology::Ontology<'static>;
 
 pub struct Folder(TempDir);
 
@@ -84,8 +86,12 @@ pub fn texts(documents: &[Document]) -> Vec<&str> {
     documents.iter().map(|document| document.text.as_str()).collect()
 }
 
+pub fn lasting_texts() -> &'static Texts {
+    Box::leak(Box::default())
+}
+
 pub fn read_ontology(paths: &[PathBuf], language: &str) -> Result<Ontology> {
-    ontology::read(paths, &ontology::Options { language, refset: None })
+    ontology::read(paths, &ontology::Options { language, refset: None }, lasting_texts())
 }
 
 /// Saves ontology files and reads them together.
@@ -99,13 +105,13 @@ pub fn ontology_of(files: &[(&str, &str)], language: &str) -> Result<Ontology> {
 pub trait ById {
     fn id(&self, index: u32) -> &str;
     fn ids(&self) -> Vec<&str>;
-    fn concept(&self, id: &str) -> &ontology::Concept;
+    fn concept(&self, id: &str) -> &ontology::Concept<'static>;
     fn terms_of(&self, id: &str) -> Vec<&str>;
     fn edges(&self) -> Vec<(&str, &str)>;
     fn replacements(&self) -> Vec<(&str, &str)>;
 
     fn preferred(&self, id: &str) -> Option<&str> {
-        self.concept(id).preferred_term.as_deref()
+        self.concept(id).preferred_term
     }
 }
 
@@ -118,13 +124,13 @@ impl ById for Ontology {
         self.concepts.iter().map(|concept| concept.id.as_str()).collect()
     }
 
-    fn concept(&self, id: &str) -> &ontology::Concept {
+    fn concept(&self, id: &str) -> &ontology::Concept<'static> {
         self.concepts.iter().find(|concept| concept.id == id).unwrap()
     }
 
     fn terms_of(&self, id: &str) -> Vec<&str> {
         let terms = self.terms.iter().filter(|term| self.id(term.concept) == id);
-        terms.map(|term| term.text.as_str()).collect()
+        terms.map(|term| term.text).collect()
     }
 
     fn edges(&self) -> Vec<(&str, &str)> {

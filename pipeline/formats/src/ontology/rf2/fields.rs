@@ -1,42 +1,68 @@
-//! The fields of a line. A release has ten million lines, so they are read eight bytes at a time.
+//! The fields of a line. RF2 has no quoting.
+
+use std::ops::Range;
 
 use anyhow::{Result, anyhow, ensure};
 use xxhash_rust::xxh3::xxh3_128;
 
+use super::separators::field_starts;
 use crate::text::Place;
 
-const MOST_COLUMNS: usize = 10;
 /// Times a byte, this gives eight of that byte.
 const EACH_BYTE: u64 = 0x0101_0101_0101_0101;
 
-/// A line split at its tabs. RF2 has no quoting.
 pub struct Fields<'a> {
     place: Place<'a>,
     columns: &'a [&'a str],
-    line: &'a str,
-    /// Where each field starts, and where one more would.
-    starts: [usize; MOST_COLUMNS + 1],
+    lines: &'a str,
+    /// Where each field starts in `lines`, and where one more would.
+    starts: &'a [u32],
 }
 
 impl<'a> Fields<'a> {
-    pub fn split(place: Place<'a>, line: &'a str, columns: &'a [&'a str]) -> Result<Self> {
-        let (line, mut starts, mut found) = (line.trim_ascii_end(), [0; MOST_COLUMNS + 1], 1);
-        for_each_tab(line.as_bytes(), |tab| {
-            starts[found.min(MOST_COLUMNS)] = tab + 1;
-            found += 1;
-        });
-        ensure!(
-            found == columns.len(),
-            "{place}: {found} fields instead of {}. The file is cut short or edited: use it as \
-             released.",
-            columns.len()
-        );
-        starts[found] = line.len() + 1;
-        Ok(Self { place, columns, line, starts })
+    /// Calls `each` for those of `lines` that are not blank. Errors name `place`.
+    pub fn for_each_line(
+        lines: &str,
+        place: Place,
+        columns: &[&str],
+        mut each: impl FnMut(&Fields) -> Result<()>,
+    ) -> Result<()> {
+        let all_starts = field_starts(lines.as_bytes());
+        let follows_tab = |&&start: &&u32| lines.as_bytes().get(start as usize - 1) == Some(&b'\t');
+        let mut starts = &all_starts[..];
+        while starts.len() > 1 {
+            let in_line = 1 + starts[1..].iter().take_while(follows_tab).count();
+            let fields = Fields { place, columns, lines, starts };
+            starts = &starts[in_line..];
+            // Blank fields at the end do not count.
+            let Some(last) = (0..in_line).rfind(|&column| !fields.bytes(column).is_empty()) else {
+                continue;
+            };
+            ensure!(
+                last + 1 == columns.len(),
+                "{place}: {} fields instead of {}. The file is cut short or edited: use it as \
+                 released.",
+                last + 1,
+                columns.len()
+            );
+            each(&fields)?;
+        }
+        Ok(())
     }
 
+    #[inline]
+    fn range(&self, column: usize) -> Range<usize> {
+        self.starts[column] as usize..self.starts[column + 1] as usize - 1
+    }
+
+    #[inline]
+    fn bytes(&self, column: usize) -> &'a [u8] {
+        self.lines.as_bytes()[self.range(column)].trim_ascii()
+    }
+
+    #[inline]
     pub fn text(&self, column: usize) -> &'a str {
-        self.line[self.starts[column]..self.starts[column + 1] - 1].trim_ascii()
+        self.lines[self.range(column)].trim_ascii()
     }
 
     #[cold]
@@ -48,66 +74,52 @@ impl<'a> Fields<'a> {
         )
     }
 
+    #[inline]
     pub fn number(&self, column: usize) -> Result<u64> {
-        whole_number(self.text(column)).ok_or_else(|| self.invalid(column, "a whole number"))
+        whole_number(self.bytes(column)).ok_or_else(|| self.invalid(column, "a whole number"))
     }
 
     /// A refset member's UUID is only ever compared, so its hash serves.
+    #[inline]
     pub fn member_id(&self) -> [u64; 2] {
-        let hash = xxh3_128(self.text(0).as_bytes());
+        let hash = xxh3_128(self.bytes(0));
         [hash as u64, (hash >> 64) as u64]
     }
 
+    #[inline]
     pub fn time(&self) -> Result<u32> {
-        match self.text(1) {
-            "" => Ok(u32::MAX), // Not yet published, so later than anything that is.
+        match self.bytes(1) {
+            [] => Ok(u32::MAX), // Not yet published, so later than anything that is.
             time => whole_number(time)
                 .and_then(|time| time.try_into().ok())
                 .ok_or_else(|| self.invalid(1, "a date such as 20250131")),
         }
     }
 
+    #[inline]
     pub fn active(&self) -> Result<bool> {
-        match self.text(2).as_bytes() {
+        match self.bytes(2) {
             [digit @ (b'0' | b'1')] => Ok(*digit == b'1'),
             _ => Err(self.invalid(2, "0 or 1")),
         }
     }
 }
 
-/// Tabs lie too close together for a search per tab to pay.
-fn for_each_tab(line: &[u8], mut each: impl FnMut(usize)) {
-    for (block, start) in line.chunks(64).zip((0..).step_by(64)) {
-        let (words, rest) = block.as_chunks();
-        let mut tabs = rest.iter().rfold(0, |tabs, &byte| tabs << 1 | u64::from(byte == b'\t'));
-        tabs = words.iter().rfold(tabs, |tabs, &word| tabs << 8 | tabs_in(word));
-        while tabs != 0 {
-            each(start + tabs.trailing_zeros() as usize);
-            tabs &= tabs - 1;
-        }
-    }
-}
-
-/// A bit for each byte that is a tab.
-fn tabs_in(word: [u8; 8]) -> u64 {
-    let (low_bits, zero_at_tabs) = (0x7f * EACH_BYTE, u64::from_le_bytes(word) ^ (9 * EACH_BYTE));
-    let top_bit_at_tabs = !(((zero_at_tabs & low_bits) + low_bits) | zero_at_tabs | low_bits);
-    // The product gathers those eight bits in its highest byte.
-    top_bit_at_tabs.wrapping_mul(0x0002_0408_1020_4081) >> 56
-}
-
-/// As `str::parse`.
-fn whole_number(text: &str) -> Option<u64> {
-    let (words, rest) = text.as_bytes().as_chunks();
+/// As `str::parse`, but eight digits at a time.
+#[inline]
+fn whole_number(text: &[u8]) -> Option<u64> {
+    let (words, rest) = text.as_chunks();
     let by_words = || {
         let front = words.iter().try_fold(0, |sum, &w| Some(sum * 100_000_000 + eight_digits(w)?));
-        rest.iter()
-            .try_fold(front?, |sum, &d| Some(sum * 10 + u64::from(char::from(d).to_digit(10)?)))
+        let digit = |byte| char::from(byte).to_digit(10).map(u64::from);
+        rest.iter().try_fold(front?, |sum, &byte| Some(sum * 10 + digit(byte)?))
     };
     // Up to 19 digits cannot overflow.
-    (1..=19).contains(&text.len()).then(by_words).flatten().or_else(|| text.parse().ok())
+    let usual = (1..=19).contains(&text.len()).then(by_words).flatten();
+    usual.or_else(|| str::from_utf8(text).ok()?.parse().ok())
 }
 
+#[inline]
 fn eight_digits(word: [u8; 8]) -> Option<u64> {
     let digits = u64::from_le_bytes(word) ^ (0x30 * EACH_BYTE);
     if (digits | digits.wrapping_add(6 * EACH_BYTE)) & (0xf0 * EACH_BYTE) != 0 {
@@ -124,19 +136,6 @@ mod tests {
     use super::*;
 
     #[test]
-    fn a_tab_is_found_at_any_place_and_beside_any_byte() {
-        for (length, filler) in (1..140).flat_map(|n| [0, 8, 9, 10, 0x89, 0xff].map(|b| (n, b))) {
-            for at in 0..length {
-                let mut line = vec![filler; length];
-                line[at] = b'\t';
-                let mut found = Vec::new();
-                for_each_tab(&line, |tab| found.push(tab));
-                assert_eq!(found, Vec::from_iter((0..length).filter(|&at| line[at] == b'\t')));
-            }
-        }
-    }
-
-    #[test]
     fn numbers_are_read_as_the_standard_library_reads_them() {
         for digits in ["1844674407370955161509", "9999999999999999999999", "0000000000000000000007"]
         {
@@ -145,7 +144,7 @@ mod tests {
                     (0..=length).flat_map(|at| ["", "+", "/", ":", "?", "é"].map(|s| (at, s)))
                 {
                     let text = [&digits[..at], stray, &digits[at..length]].concat();
-                    assert_eq!(whole_number(&text), text.parse().ok(), "{text}");
+                    assert_eq!(whole_number(text.as_bytes()), text.parse().ok(), "{text}");
                 }
             }
         }

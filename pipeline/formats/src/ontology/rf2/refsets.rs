@@ -3,51 +3,59 @@
 use std::collections::BTreeMap;
 
 use anyhow::{Result, anyhow};
-use foldhash::{HashMap, HashMapExt};
 use rayon::prelude::*;
 
-use super::is_in;
-use super::rows::{Acceptability, Description, Row};
+use super::components::Acceptability;
+use super::release::Release;
 
 /// The Netherlands, Sweden, and US English.
 const MAIN_REFSETS: [(&str, u64); 3] =
     [("nl", 31000146106), ("sv", 46011000052107), ("en", 900000000000509007)];
 
-/// Says of the language's `descriptions` which are preferred.
-pub fn mark_preferred(
-    descriptions: &mut [Row<Description>],
-    members: Vec<Row<Acceptability>>,
-    language: &str,
-    named: Option<&str>,
-) -> Result<()> {
-    let mut places = HashMap::with_capacity(descriptions.len());
-    let in_language =
-        descriptions.iter().zip(0_u32..).filter(|(row, _)| is_in(language, &row.component));
-    places.extend(in_language.map(|(row, place)| (row.id, place)));
-    let place_of = |row: &Row<Acceptability>| places.get(&row.component.description).copied();
-    let member_places: Vec<_> = members.par_iter().map(place_of).collect();
-    let members =
-        || members.iter().zip(&member_places).filter_map(|(row, &at)| Some((&row.component, at?)));
-
-    let mut sizes = BTreeMap::new();
-    for (member, _) in members() {
-        *sizes.entry(member.refset).or_insert(0_usize) += 1;
+/// The places of the descriptions that are in the language, and preferred.
+pub fn preferred(release: &Release, language: &str, named: Option<&str>) -> Result<Vec<u32>> {
+    let main = MAIN_REFSETS.iter().find(|(code, _)| *code == language).map(|&(_, id)| id);
+    // The main refset usually has so many of all rows that the others need not be counted.
+    let all_rows: usize = release.members.iter().map(Vec::len).sum();
+    let by_main = preferred_by(release, main.filter(|_| named.is_none()));
+    if by_main.len() > all_rows / 10 {
+        return Ok(by_main);
     }
+    let sizes = sizes(release);
     let refset = match named {
         // Without descriptions, the missing language is the error to report.
-        Some(named) if !places.is_empty() => Some(find_named(named, &sizes, language)?),
-        _ => main_or_largest(&sizes, language),
+        Some(named) if !release.in_language.is_empty() => {
+            Some(find_named(named, &sizes, language)?)
+        }
+        _ => main_or_largest(&sizes, main),
     };
-    for (_, place) in members().filter(|(m, _)| m.is_preferred && Some(m.refset) == refset) {
-        descriptions[place as usize].component.is_preferred = true;
+    Ok(preferred_by(release, refset))
+}
+
+fn preferred_by(release: &Release, refset: Option<u64>) -> Vec<u32> {
+    let in_block = |members: &Vec<Acceptability>| {
+        let preferred = members.iter().filter(|it| it.is_preferred & (Some(it.refset) == refset));
+        // Listed first, so that the look-ups can wait for memory side by side.
+        let ids = Vec::from_iter(preferred.map(|member| member.description));
+        ids.into_iter().filter_map(|id| release.in_language.get(&id).copied())
+    };
+    release.members.par_iter().flat_map_iter(in_block).collect()
+}
+
+/// How many members in the language each refset has.
+fn sizes(release: &Release) -> BTreeMap<u64, usize> {
+    let mut sizes = BTreeMap::new();
+    for member in release.members.iter().flatten() {
+        if release.in_language.contains_key(&member.description) {
+            *sizes.entry(member.refset).or_insert(0) += 1;
+        }
     }
-    Ok(())
+    sizes
 }
 
 /// A few stray rows of the main refset do not make it present.
-fn main_or_largest(sizes: &BTreeMap<u64, usize>, language: &str) -> Option<u64> {
+fn main_or_largest(sizes: &BTreeMap<u64, usize>, main: Option<u64>) -> Option<u64> {
     let (&largest, &most) = sizes.iter().max_by_key(|&(_, size)| size)?;
-    let main = MAIN_REFSETS.iter().find(|(code, _)| *code == language).map(|&(_, id)| id);
     main.filter(|id| sizes.get(id).is_some_and(|&size| size >= most / 10)).or(Some(largest))
 }
 
