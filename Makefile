@@ -33,7 +33,7 @@ TARGET := $(or $(CARGO_TARGET_DIR),target)/release
 # Always the whole workspace: another selection would give dependencies other features, and so
 # compile them again.
 CARGO_FLAGS := --release --locked --workspace
-SOURCES := Cargo.toml Cargo.lock $(shell find schemas pipeline stages tests/gpu-check -type f)
+SOURCES := Cargo.toml Cargo.lock $(shell find schemas pipeline stages tests/gpu-check tests/support -type f)
 # Named after the libtorch that the binaries load, so that another one rebuilds them.
 BUILT := $(BIN)/.built-$(firstword $(shell echo "$(LIBTORCH)" | cksum))
 PARSERS := spacy/nl_core_news_md spacy/en_core_web_md spacy/sv_core_news_md

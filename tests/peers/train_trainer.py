@@ -79,7 +79,8 @@ def main() -> None:
     grouped = grouped_batches(work["sentences"], work["batch"])
     timed = evenly_spaced(grouped, arguments.steps)
     # The longest comes first, so that the timed steps find their memory at hand.
-    warm_up = [timed[-1], *evenly_spaced(timed, arguments.warm_up - 1)]
+    one_of_each_length = list({max(map(len, batch)): batch for batch in timed}.values())
+    warm_up = [timed[-1], *evenly_spaced(one_of_each_length, arguments.warm_up - 1)]
     batches = warm_up + timed
 
     stopwatch = Stopwatch(device, (len(warm_up), len(batches)))

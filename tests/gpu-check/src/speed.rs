@@ -38,7 +38,7 @@ impl Plan {
                 batch: 128,
                 span_batch: 16,
                 // A peer's warm-up then meets every length of batch that it is timed on.
-                steps: Steps { warm_up: 51, timed: 200 },
+                steps: Steps { warm_up: 81, timed: 200 },
             },
             Size::Small => Self {
                 model: "a small model",

@@ -1,6 +1,7 @@
 //! What tch does not offer: the crate's calls to C and C++.
 
 mod cuda;
+mod environment;
 mod fused_adamw;
 mod fused_linear;
 mod integer_linear;

@@ -62,6 +62,7 @@ pub fn peer_arguments(
     command.env("MALLOC_TRIM_THRESHOLD_", i64::MAX.to_string());
     // A program with the encoder in it sets these for itself.
     command.env_remove("ONEDNN_PRIMITIVE_CACHE_CAPACITY").env_remove("LRU_CACHE_CAPACITY");
+    command.env_remove("TORCH_CUDNN_SDPA_DEPRIORITIZED");
 }
 
 /// See `report` in `train_common.py`.
