@@ -21,6 +21,8 @@ pub(super) fn write(file: &mut File, batch: &RecordBatch, footer: Vec<KeyValue>)
     let properties = WriterProperties::builder()
         .set_compression(Compression::ZSTD(ZstdLevel::try_new(1)?))
         .set_statistics_enabled(EnabledStatistics::None)
+        // A part is read as one batch, with one dictionary for each column.
+        .set_max_row_group_row_count(None)
         .set_dictionary_page_size_limit(DICTIONARY_BYTES)
         .set_key_value_metadata(Some(footer));
     let columns = batch.schema_ref().fields().iter().zip(batch.columns());

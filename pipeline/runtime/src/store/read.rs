@@ -3,7 +3,7 @@
 use std::fs::File;
 use std::sync::Arc;
 
-use anyhow::Result;
+use anyhow::{Result, ensure};
 use arrow::array::RecordBatch;
 use arrow::datatypes::{FieldRef, Schema};
 use ontobert_schemas::{Column, OwnedRow, Row};
@@ -66,6 +66,49 @@ impl Part {
 
         let reader = ParquetRecordBatchReaderBuilder::new_with_metadata(file, metadata);
         let mut batches = reader.with_projection(mask).with_batch_size(usize::MAX).build()?;
-        Ok(batches.next().transpose()?)
+        let batch = batches.next().transpose()?;
+        ensure!(
+            batch.as_ref().map_or(0, |it| it.num_rows() as u64) == self.rows,
+            "rows are missing"
+        );
+        Ok(batch)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use ontobert_schemas::{Batch, Coded, IsA, TableRow, row};
+
+    use super::super::{PartKey, Staged, TableWriter, open_parts};
+    use super::*;
+    use crate::{Counts, Fingerprint};
+
+    row! {
+        struct CodedEdge<'a> {
+            child_id: Coded<'a>,
+            parent_id: Coded<'a>,
+        }
+    }
+
+    /// More rows than Parquet's usual row group. The children outgrow their dictionary.
+    #[test]
+    fn a_large_part_is_read_whole_and_a_code_keeps_its_text() {
+        let edge = |n: usize| IsA { child_id: (n / 2).to_string(), parent_id: (n % 7).to_string() };
+        let edges = Vec::from_iter((0..1_100_000).map(edge));
+        let folder = tempfile::tempdir().unwrap();
+        let staged = Arc::new(Staged::new(IsA::TABLE, folder.path().to_owned(), vec![]));
+        let (batch, fingerprint) = (Batch::<IsA>::of(&edges).unwrap(), Fingerprint::of(&0));
+        let writer = TableWriter::new(staged.clone());
+        writer.write_batch(PartKey::default(), &fingerprint, &batch, &Counts::default()).unwrap();
+        staged.finish().unwrap();
+
+        let (parts, mut loaded) = (open_parts(folder.path(), &IsA::TABLE).unwrap(), Loaded(None));
+        let read = parts[0].read_borrowed::<CodedEdge>(&mut loaded).unwrap();
+        assert_eq!(read.len(), edges.len());
+        let mut texts = std::collections::HashMap::new();
+        for (CodedEdge { child_id, parent_id }, edge) in read.iter().zip(&edges) {
+            assert_eq!([child_id.text, parent_id.text], [&edge.child_id, &edge.parent_id]);
+            assert_eq!(*texts.entry(child_id.code).or_insert(child_id.text), child_id.text);
+        }
     }
 }
