@@ -32,11 +32,12 @@ pub fn add(
     let in_releases = |error| anyhow!("{}: {error}", listed(paths));
     let files = files::find(paths, &mut draft.counts)?;
     let mut release = Release::read(&files, language, draft.texts)?;
-    let (whole, preferred) = rayon::join(
-        || release.check_whole(&files, &mut draft.counts).map(|()| add_hierarchy(&release, draft)),
-        || refsets::preferred(&release, language, refset),
+    let ((), (unknown, preferred)) = rayon::join(
+        || add_hierarchy(&release, draft),
+        || (release.check_whole(&files), refsets::preferred(&release, language, refset)),
     );
-    whole.map_err(in_releases)?;
+    let unknown = unknown.map_err(in_releases)?;
+    count(&mut draft.counts, "concepts that RF2 uses but does not define", unknown);
     for place in preferred.map_err(in_releases)? {
         release.descriptions[place as usize].component.is_preferred = true;
     }

@@ -10,7 +10,6 @@ use super::files::{Content, ReleaseFile};
 use super::rows::{self, Blocks, Row};
 use super::versions::{joined, latest};
 use crate::ontology::Texts;
-use crate::{Counts, count};
 
 /// SNOMED CT's top concept, which every edition has and no extension.
 const ROOT: u64 = 138875005;
@@ -48,9 +47,11 @@ impl<'t> Release<'t> {
         Ok(Self { concepts, places, descriptions, in_language, is_a, members, replacements })
     }
 
-    /// A few unknown concepts are normal where an extension is newer than its base.
-    pub fn check_whole(&self, files: &[ReleaseFile], counts: &mut Counts) -> Result<()> {
-        let described = self.descriptions.par_iter().map(|row| row.component.concept);
+    /// Returns how many concepts are unknown. A few are, where an extension is newer than its base.
+    pub fn check_whole(&self, files: &[ReleaseFile]) -> Result<usize> {
+        let by_concept =
+            self.descriptions.par_chunk_by(|a, b| a.component.concept == b.component.concept);
+        let described = by_concept.map(|own| own[0].component.concept);
         let related = self.is_a.par_iter().flat_map_iter(|edge| [edge.child, edge.parent]);
         let unknown: HashSet<_> =
             described.chain(related).filter(|id| !self.places.contains_key(id)).collect();
@@ -61,12 +62,11 @@ impl<'t> Release<'t> {
              needs the edition that it builds on, so add that to ontology.paths.",
             unknown.len()
         );
-        count(counts, "concepts that RF2 uses but does not define", unknown.len());
         ensure!(
             files.iter().any(|file| file.content == Content::Relationships),
             "no sct2_Relationship file, so no hierarchy. Name the whole release in ontology.paths."
         );
-        Ok(())
+        Ok(unknown.len())
     }
 }
 
