@@ -57,7 +57,7 @@ impl Step {
             Self::Parse => ("parse", 1, &[Sentence::TABLE]),
             Self::Spans => ("spans", 1, &[Span::TABLE]),
             Self::LinkExact => ("link-exact", 1, &[ExactLink::TABLE]),
-            Self::Matches => ("matches", 1, &[Match::TABLE]),
+            Self::Matches => ("matches", 2, &[Match::TABLE]),
             Self::LinkEmbed => ("link-embed", 1, &[Link::TABLE]),
             Self::Distance => ("distance", 1, &[Distances::TABLE]),
             Self::Tokenize => ("tokenize", 1, &[Example::TABLE]),
