@@ -6,23 +6,32 @@ use ontobert_runtime::thousands;
 use crate::bench::Bench;
 use crate::inputs::ontology_recipe;
 use crate::peer::run_peer;
-use crate::process::Cores;
+use crate::process::{Cores, Cost};
 use crate::table::Comparison;
 use crate::workspace::Workspace;
+
+/// A run is so short that one alone can be off by half.
+const RUNS: usize = 7;
 
 pub fn compare(bench: &mut Bench) -> Result<()> {
     let (release, cores) = (bench.release()?, Cores::all());
     let workspace = Workspace::new(&ontology_recipe(&release))?;
-    let own = workspace.time("ontology", cores)?;
-    let peer = run_peer("ontology_pandas.py", &[&release, &workspace.peer_out()], cores)?;
+    let (mut own, mut peer) = (Vec::new(), Vec::new());
+    for _ in 0..RUNS {
+        // With it go the stored hashes of the release, which a first run has to make.
+        std::fs::remove_dir_all(workspace.out()).ok();
+        own.push(workspace.time("ontology", cores)?);
+        let report = run_peer("ontology_pandas.py", &[&release, &workspace.peer_out()], cores)?;
+        peer.push(report.cost()?);
+    }
     let concepts = thousands(workspace.rows("concepts")?);
     bench.report(Comparison {
         work: format!("`ontology`, RF2 with {concepts} concepts, {cores}"),
-        own,
+        own: Cost::median(own),
         peer_name: "pandas".into(),
-        peer: peer.cost()?,
+        peer: Cost::median(peer),
         agreement: workspace.agree("ontology", "rows of four tables", 1.0)?,
-        notes: String::new(),
+        notes: format!("medians of {RUNS} runs in turn"),
     });
     Ok(())
 }

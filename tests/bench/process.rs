@@ -57,6 +57,14 @@ pub struct Cost {
     pub peak_bytes: u64,
 }
 
+impl Cost {
+    /// The run whose time is the middle one.
+    pub fn median(mut runs: Vec<Self>) -> Self {
+        runs.sort_by(|one, other| one.seconds.total_cmp(&other.seconds));
+        runs[runs.len() / 2]
+    }
+}
+
 /// One after the other.
 impl Add for Cost {
     type Output = Self;
@@ -108,6 +116,9 @@ fn run(
     // A child's peak starts at what this process holds when it forks, so hold little.
     // SAFETY: this only returns free memory to the system.
     unsafe { libc::malloc_trim(0) };
+    // Or the process would share its cores and disk with the writing of earlier ones' files.
+    // SAFETY: this takes no arguments, and cannot fail.
+    unsafe { libc::sync() };
 
     let started = Instant::now();
     let mut child = command.spawn().with_context(|| format!("cannot start {command:?}"))?;

@@ -6,15 +6,17 @@ use std::path::Path;
 
 use anyhow::Result;
 use ontobert_runtime::thousands;
+use ontobert_test_support::oracle;
 
 use crate::bench::Bench;
-use crate::inputs::{BASE, LINKER, MEGABYTE, ontology_recipe};
+use crate::inputs::{BASE, Corpus, LINKER, MEGABYTE, ontology_recipe};
 use crate::process::{Cores, Cost, measure_until};
 use crate::table::{figure, megabytes};
 use crate::workspace::{Workspace, model_folder};
 
 pub const COLUMNS: &[&str] = &["Text", "Stage", "Result", "Seconds", "Peak"];
 
+const CORPUS: &str = "corpus.paths = 'corpus.jsonl'";
 const SMALL_TEXT_BYTES: usize = 30 * MEGABYTE;
 const LARGE_TEXT_BYTES: usize = 680 * MEGABYTE;
 const STAGES_AND_TABLES: [(&str, &str); 8] = [
@@ -39,9 +41,15 @@ pub fn measure_stages(bench: &mut Bench) -> Result<()> {
     // A checkpoint is the first thing that `train` writes after a step.
     let settings = ["train.checkpoint_every=1", "train.steps=10"];
     large.until_written("train", &settings, "checkpoints", "its first step")?;
-    // All strings would take hours on a CPU, and memory no longer grows after the first part.
+    // All strings would take hours on a CPU, and `matches` holds no more after its first part.
     let linker = format!("link.model={LINKER}");
-    large.until_written("link-embed", &[&linker], ".staging/matches", "the first part of `matches`")
+    large.until_written(
+        "link-embed",
+        &[&linker],
+        ".staging/matches",
+        "the first part of `matches`",
+    )?;
+    large.link_every_string()
 }
 
 struct ScaleRun<'a> {
@@ -54,7 +62,7 @@ impl<'a> ScaleRun<'a> {
     /// Without `link.model`, so all links are exact.
     fn up_to_examples(bench: &'a mut Bench, full_bytes: usize) -> Result<Self> {
         let ontology = ontology_recipe(&bench.release()?);
-        let recipe = format!("{ontology}\ncorpus.paths = 'corpus.jsonl'\ntrain.base = '{BASE}'");
+        let recipe = format!("{ontology}\n{CORPUS}\ntrain.base = '{BASE}'");
         let (workspace, text_bytes) = (Workspace::new(&recipe)?, bench.sized(full_bytes));
         bench.generator()?.write_text(text_bytes, &workspace.path("corpus.jsonl"))?;
         let mut run = Self { bench, workspace, text_bytes };
@@ -62,6 +70,23 @@ impl<'a> ScaleRun<'a> {
             run.whole(stage, table)?;
         }
         Ok(run)
+    }
+
+    /// The most that the strings can take: a tiny random model links them all to one term.
+    fn link_every_string(&mut self) -> Result<()> {
+        let (words, linker) = (self.workspace.path("words"), self.workspace.path("linker"));
+        fs::create_dir(&words)?;
+        fs::write(words.join("words.txt"), Corpus::english()?.documents()?.join(" "))?;
+        oracle("small_base.py", [linker, words]);
+        fs::write(self.workspace.path("term.tsv"), "concept_id\tterm\n1\tfever\n")?;
+        let ontology = ontology_recipe(Path::new("term.tsv"));
+        let link = "link = { model = 'linker', threshold = 0 }";
+        self.workspace.set_recipe(&format!("{ontology}\n{CORPUS}\n{link}"))?;
+        self.workspace.prepare("ontology link-exact")?;
+        let cost = self.workspace.time("link-embed", Cores::all())?;
+        let linking = self.workspace.number("SELECT count(*) FROM matches WHERE score >= 0")?;
+        self.report("link-embed", format!("a tiny model links {} strings", figure(linking)), cost);
+        Ok(())
     }
 
     fn whole(&mut self, stage: &str, table: &str) -> Result<()> {

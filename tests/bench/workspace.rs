@@ -20,8 +20,12 @@ impl Workspace {
     /// `recipe` has dotted keys, a line each. The device is the CPU.
     pub fn new(recipe: &str) -> Result<Self> {
         let workspace = Self(tempfile::tempdir()?);
-        fs::write(workspace.path("recipe.toml"), format!("device = 'cpu'\n{recipe}"))?;
+        workspace.set_recipe(recipe)?;
         Ok(workspace)
+    }
+
+    pub fn set_recipe(&self, recipe: &str) -> Result<()> {
+        Ok(fs::write(self.path("recipe.toml"), format!("device = 'cpu'\n{recipe}"))?)
     }
 
     /// The same, with `documents` as `corpus.jsonl`, of which none is held out.

@@ -75,7 +75,7 @@ impl Seed {
 mod tests {
     use std::collections::HashSet;
 
-    use ontobert_formats::ontology::{self, Options};
+    use ontobert_formats::ontology::{self, Options, Texts};
     use ontobert_test_support::open_data;
 
     use super::*;
@@ -98,11 +98,12 @@ mod tests {
     #[test]
     fn the_release_is_the_same_each_time_and_readable() {
         let Some(generator) = generator() else { return };
+        let texts = Texts::default();
         let release = || {
             let folder = tempfile::tempdir().unwrap();
             generator.write_rf2(folder.path()).unwrap();
             let options = Options { language: "en", refset: None };
-            ontology::read(&[folder.path().to_owned()], &options).unwrap()
+            ontology::read(&[folder.path().to_owned()], &options, &texts).unwrap()
         };
         let read = release();
         assert!(read == release());
