@@ -5,7 +5,7 @@ use std::hash::Hash;
 use anyhow::Result;
 use bumpalo_herd::Member;
 
-use super::fields::Fields;
+use super::fields::{Fields, MemberId};
 use super::files::Content;
 use crate::ontology::Case;
 
@@ -54,6 +54,7 @@ pub struct Description<'t> {
     /// Otherwise it is a fully specified name.
     pub is_synonym: bool,
     pub case: Case,
+    /// Empty in an inactive row.
     pub term: &'t str,
     /// False until the language refset has been applied.
     pub is_preferred: bool,
@@ -97,7 +98,7 @@ impl<'t> Parse<'t> for Description<'t> {
                 FIRST_CHARACTER_INSENSITIVE => Case::FirstInsensitive,
                 _ => Case::Insensitive,
             },
-            term: texts.alloc_str(term.trim()),
+            term: if fields.active()? { texts.alloc_str(term.trim()) } else { "" },
             is_preferred: false,
         };
         Ok(Some((fields.number(0)?, description)))
@@ -132,8 +133,9 @@ impl Parse<'_> for IsA {
     }
 }
 
-/// A description's membership of a language refset.
-#[derive(PartialEq, Eq, PartialOrd, Ord)]
+/// A description's membership of a language refset. Packed, since a release has millions.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+#[repr(C, packed)]
 pub struct Acceptability {
     pub refset: u64,
     pub description: u64,
@@ -141,13 +143,13 @@ pub struct Acceptability {
 }
 
 impl Component for Acceptability {
-    type Id = [u64; 2];
+    type Id = MemberId;
     const CONTENT: Content = Content::LanguageRefset;
     const COLUMNS: &[&str] = &["refsetId", "referencedComponentId", "acceptabilityId"];
 }
 
 impl Parse<'_> for Acceptability {
-    fn parse(fields: &Fields, _: &Member) -> Result<Option<([u64; 2], Self)>> {
+    fn parse(fields: &Fields, _: &Member) -> Result<Option<(MemberId, Self)>> {
         let (refset, description) = (fields.number(4)?, fields.number(5)?);
         let is_preferred = fields.text(6) == PREFERRED;
         Ok(Some((fields.member_id(), Self { refset, description, is_preferred })))
@@ -161,13 +163,13 @@ pub struct Replacement {
 }
 
 impl Component for Replacement {
-    type Id = [u64; 2];
+    type Id = MemberId;
     const CONTENT: Content = Content::Associations;
     const COLUMNS: &[&str] = &["refsetId", "referencedComponentId", "targetComponentId"];
 }
 
 impl Parse<'_> for Replacement {
-    fn parse(fields: &Fields, _: &Member) -> Result<Option<([u64; 2], Self)>> {
+    fn parse(fields: &Fields, _: &Member) -> Result<Option<(MemberId, Self)>> {
         if ![SAME_AS, REPLACED_BY].contains(&fields.text(4)) {
             return Ok(None);
         }

@@ -11,6 +11,9 @@ use crate::text::Place;
 /// Times a byte, this gives eight of that byte.
 const EACH_BYTE: u64 = 0x0101_0101_0101_0101;
 
+/// A refset member's UUID is only ever compared, so 80 bits of its hash serve.
+pub type MemberId = [u8; 10];
+
 pub struct Fields<'a> {
     place: Place<'a>,
     columns: &'a [&'a str],
@@ -79,11 +82,10 @@ impl<'a> Fields<'a> {
         whole_number(self.bytes(column)).ok_or_else(|| self.invalid(column, "a whole number"))
     }
 
-    /// A refset member's UUID is only ever compared, so its hash serves.
     #[inline]
-    pub fn member_id(&self) -> [u64; 2] {
-        let hash = xxh3_128(self.bytes(0));
-        [hash as u64, (hash >> 64) as u64]
+    pub fn member_id(&self) -> MemberId {
+        let hash = xxh3_128(self.bytes(0)).to_le_bytes();
+        std::array::from_fn(|at| hash[at])
     }
 
     #[inline]

@@ -46,7 +46,7 @@ fn preferred_by(release: &Release, refset: Option<u64>) -> Vec<u32> {
 fn sizes(release: &Release) -> BTreeMap<u64, usize> {
     let mut sizes = BTreeMap::new();
     for member in release.members.iter().flatten() {
-        if release.in_language.contains_key(&member.description) {
+        if release.in_language.contains_key(&{ member.description }) {
             *sizes.entry(member.refset).or_insert(0) += 1;
         }
     }
