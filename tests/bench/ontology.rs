@@ -7,7 +7,7 @@ use crate::bench::Bench;
 use crate::inputs::ontology_recipe;
 use crate::peer::run_peer;
 use crate::process::{Cores, Cost};
-use crate::table::Comparison;
+use crate::table::{Comparison, figure};
 use crate::workspace::Workspace;
 
 /// A run is so short that one alone can be off by half.
@@ -24,14 +24,20 @@ pub fn compare(bench: &mut Bench) -> Result<()> {
         let report = run_peer("ontology_pandas.py", &[&release, &workspace.peer_out()], cores)?;
         peer.push(report.cost()?);
     }
+    for runs in [&mut own, &mut peer] {
+        runs.sort_by(|one: &Cost, other| one.seconds.total_cmp(&other.seconds));
+    }
+    let [own_best, peer_best] = [own[0], peer[0]].map(|run| figure(run.seconds));
     let concepts = thousands(workspace.rows("concepts")?);
     bench.report(Comparison {
         work: format!("`ontology`, RF2 with {concepts} concepts, {cores}"),
-        own: Cost::median(own),
+        own: own[RUNS / 2],
         peer_name: "pandas".into(),
-        peer: Cost::median(peer),
+        peer: peer[RUNS / 2],
         agreement: workspace.agree("ontology", "rows of four tables", 1.0)?,
-        notes: format!("medians of {RUNS} runs in turn"),
+        notes: format!(
+            "medians of {RUNS} runs in turn; the fastest took {own_best} and {peer_best} s"
+        ),
     });
     Ok(())
 }

@@ -57,14 +57,6 @@ pub struct Cost {
     pub peak_bytes: u64,
 }
 
-impl Cost {
-    /// The run whose time is the middle one.
-    pub fn median(mut runs: Vec<Self>) -> Self {
-        runs.sort_by(|one, other| one.seconds.total_cmp(&other.seconds));
-        runs[runs.len() / 2]
-    }
-}
-
 /// One after the other.
 impl Add for Cost {
     type Output = Self;
