@@ -1,7 +1,11 @@
 //! The ontology while its sources are merged, when an id may still name a concept that comes later.
 
+use std::hash::BuildHasher;
+
 use compact_str::CompactString;
 use foldhash::HashMap;
+use foldhash::fast::FixedState;
+use hashbrown::HashTable;
 use rayon::prelude::*;
 
 use super::{Case, Concept, Ontology, Term, Texts};
@@ -18,7 +22,8 @@ pub struct Draft<'t> {
     pub texts: &'t Texts,
     /// A preferred term is one of `terms`. Without it, the concept's first term is preferred.
     pub concepts: Vec<Concept<'t>>,
-    indexes: HashMap<Id, u32>,
+    /// By the hash of the id. Without the ids themselves it fits in a core's cache.
+    indexes: HashTable<u32>,
     pub terms: Vec<Term<'t>>,
     /// Child and parent.
     pub is_a: Vec<(u32, u32)>,
@@ -37,20 +42,22 @@ impl<'t> Draft<'t> {
 
     pub fn reserve(&mut self, concepts: usize, terms: usize) {
         self.concepts.reserve(concepts);
-        self.indexes.reserve(concepts);
+        self.indexes.reserve(concepts, |&index| hash(&self.concepts[index as usize].id));
         self.terms.reserve(terms);
     }
 
     /// The index of an active concept, which is added if it is new.
     pub fn concept(&mut self, id: Id) -> u32 {
-        *self.indexes.entry(id).or_insert_with_key(|id| {
-            self.concepts.push(Concept {
-                id: id.clone(),
-                preferred_term: None,
-                fallback_name: None,
-            });
-            self.concepts.len() as u32 - 1
+        self.index(&id).unwrap_or_else(|| {
+            let (index, id_hash) = (self.concepts.len() as u32, hash(&id));
+            self.concepts.push(Concept { id, preferred_term: None, fallback_name: None });
+            self.indexes.insert_unique(id_hash, index, |&at| hash(&self.concepts[at as usize].id));
+            index
         })
+    }
+
+    fn index(&self, id: &str) -> Option<u32> {
+        self.indexes.find(hash(id), |&index| self.concepts[index as usize].id == id).copied()
     }
 
     pub fn keep(&self, text: &str) -> &'t str {
@@ -67,7 +74,7 @@ impl<'t> Draft<'t> {
     /// The active concept that an id stands for.
     pub fn current<'a>(&'a self, mut id: &'a str) -> Option<u32> {
         for _ in 0..LONGEST_CHAIN {
-            if let Some(&index) = self.indexes.get(id) {
+            if let Some(index) = self.index(id) {
                 return Some(index);
             }
             id = self.retired.get(id)?.as_deref()?;
@@ -137,7 +144,7 @@ impl<'t> Draft<'t> {
 
     fn replacements(&self, places: &[u32], counts: &mut Counts) -> Vec<(Id, u32)> {
         let mut retired = Vec::new();
-        for id in self.retired.keys().filter(|&id| !self.indexes.contains_key(id)) {
+        for id in self.retired.keys().filter(|&id| self.index(id).is_none()) {
             match self.current(id) {
                 Some(current) => retired.push((id.clone(), places[current as usize])),
                 None => count(counts, "retired ids without a replacement", 1),
@@ -146,6 +153,10 @@ impl<'t> Draft<'t> {
         retired.par_sort_unstable();
         retired
     }
+}
+
+fn hash(id: &str) -> u64 {
+    FixedState::default().hash_one(id)
 }
 
 /// With their concepts' new `places`, and without repeats, which are counted.

@@ -11,8 +11,8 @@ use crate::text::Place;
 /// Times a byte, this gives eight of that byte.
 const EACH_BYTE: u64 = 0x0101_0101_0101_0101;
 
-/// A refset member's UUID is only ever compared, so 80 bits of its hash serve.
-pub type MemberId = [u8; 10];
+/// A refset member's UUID is only ever compared, so 96 bits of its hash serve.
+pub type MemberId = (u32, u32, u32);
 
 pub struct Fields<'a> {
     place: Place<'a>,
@@ -34,6 +34,11 @@ impl<'a> Fields<'a> {
         let follows_tab = |&&start: &&u32| lines.as_bytes().get(start as usize - 1) == Some(&b'\t');
         let mut starts = &all_starts[..];
         while starts.len() > 1 {
+            // Between CR and LF, which is how releases end their lines.
+            if starts[1] == starts[0] + 1 && !follows_tab(&&starts[1]) {
+                starts = &starts[1..];
+                continue;
+            }
             let in_line = 1 + starts[1..].iter().take_while(follows_tab).count();
             let fields = Fields { place, columns, lines, starts };
             starts = &starts[in_line..];
@@ -53,17 +58,17 @@ impl<'a> Fields<'a> {
         Ok(())
     }
 
-    #[inline]
+    #[inline(always)]
     fn range(&self, column: usize) -> Range<usize> {
         self.starts[column] as usize..self.starts[column + 1] as usize - 1
     }
 
-    #[inline]
+    #[inline(always)]
     fn bytes(&self, column: usize) -> &'a [u8] {
         self.lines.as_bytes()[self.range(column)].trim_ascii()
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn text(&self, column: usize) -> &'a str {
         self.lines[self.range(column)].trim_ascii()
     }
@@ -77,18 +82,18 @@ impl<'a> Fields<'a> {
         )
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn number(&self, column: usize) -> Result<u64> {
         whole_number(self.bytes(column)).ok_or_else(|| self.invalid(column, "a whole number"))
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn member_id(&self) -> MemberId {
-        let hash = xxh3_128(self.bytes(0)).to_le_bytes();
-        std::array::from_fn(|at| hash[at])
+        let hash = xxh3_128(self.bytes(0));
+        (hash as u32, (hash >> 32) as u32, (hash >> 64) as u32)
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn time(&self) -> Result<u32> {
         match self.bytes(1) {
             [] => Ok(u32::MAX), // Not yet published, so later than anything that is.
@@ -98,7 +103,7 @@ impl<'a> Fields<'a> {
         }
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn active(&self) -> Result<bool> {
         match self.bytes(2) {
             [digit @ (b'0' | b'1')] => Ok(*digit == b'1'),
@@ -108,7 +113,7 @@ impl<'a> Fields<'a> {
 }
 
 /// As `str::parse`, but eight digits at a time.
-#[inline]
+#[inline(always)]
 fn whole_number(text: &[u8]) -> Option<u64> {
     let (words, rest) = text.as_chunks();
     let by_words = || {
@@ -121,7 +126,7 @@ fn whole_number(text: &[u8]) -> Option<u64> {
     usual.or_else(|| str::from_utf8(text).ok()?.parse().ok())
 }
 
-#[inline]
+#[inline(always)]
 fn eight_digits(word: [u8; 8]) -> Option<u64> {
     let digits = u64::from_le_bytes(word) ^ (0x30 * EACH_BYTE);
     if (digits | digits.wrapping_add(6 * EACH_BYTE)) & (0xf0 * EACH_BYTE) != 0 {

@@ -58,10 +58,9 @@ pub fn add(
 
 /// The concepts, active and retired, and their edges. An active one's place is its index.
 fn add_hierarchy(release: &Release, draft: &mut Draft) {
-    draft.reserve(
-        release.concepts.iter().filter(|row| row.active).count(),
-        release.in_language.len(),
-    );
+    let active = release.concepts.iter().filter(|row| row.active).count();
+    draft.reserve(active, release.in_language.len());
+    draft.retired.reserve(release.concepts.len() - active);
     let mut replacements = &release.replacements[..];
     for row in &release.concepts {
         if row.active {
@@ -72,12 +71,10 @@ fn add_hierarchy(release: &Release, draft: &mut Draft) {
             draft.retire(row.id.to_compact_string(), new.collect());
         }
     }
-    let place = |id| *release.places.get(id)?;
-    for IsA { child, parent } in &release.is_a {
-        match (place(child), place(parent)) {
-            (Some(child), Some(parent)) => draft.is_a.push((child, parent)),
-            (Some(child), None) => draft.named_parents.push((child, parent.to_compact_string())),
-            (None, _) => {}
+    draft.is_a.extend(&release.is_a);
+    for IsA { child, parent } in &release.other_is_a {
+        if let Some(&Some(child)) = release.places.get(child) {
+            draft.named_parents.push((child, parent.to_compact_string()));
         }
     }
 }

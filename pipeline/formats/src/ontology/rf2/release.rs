@@ -2,6 +2,7 @@
 
 use anyhow::{Result, ensure};
 use foldhash::{HashMap, HashMapExt, HashSet};
+use rayon::iter::Either;
 use rayon::join;
 use rayon::prelude::*;
 
@@ -23,7 +24,9 @@ pub struct Release<'t> {
     pub descriptions: Vec<Row<Description<'t>>>,
     /// The place of each description that is in the recipe's language.
     pub in_language: HashMap<u64, u32>,
-    pub is_a: Vec<IsA>,
+    /// The places of child and parent, where both are active.
+    pub is_a: Vec<(u32, u32)>,
+    pub other_is_a: Vec<IsA>,
     pub members: Vec<Vec<Acceptability>>,
     /// By old id, and then by new id.
     pub replacements: Vec<Row<Replacement>>,
@@ -43,8 +46,22 @@ impl<'t> Release<'t> {
             },
         );
         let ((concepts, places), (descriptions, in_language)) = (concepts?, descriptions?);
-        let (is_a, members, replacements) = (is_a?.concat(), members?, replacements?);
-        Ok(Self { concepts, places, descriptions, in_language, is_a, members, replacements })
+        let (edges, members, replacements) = (is_a?, members?, replacements?);
+        let placed = |edge: IsA| match [edge.child, edge.parent].map(|id| *places.get(&id)?) {
+            [Some(child), Some(parent)] => Either::Left((child, parent)),
+            _ => Either::Right(edge),
+        };
+        let (is_a, other_is_a) = edges.into_par_iter().flatten_iter().partition_map(placed);
+        Ok(Self {
+            concepts,
+            places,
+            descriptions,
+            in_language,
+            is_a,
+            other_is_a,
+            members,
+            replacements,
+        })
     }
 
     /// Returns how many concepts are unknown. A few are, where an extension is newer than its base.
@@ -52,7 +69,7 @@ impl<'t> Release<'t> {
         let by_concept =
             self.descriptions.par_chunk_by(|a, b| a.component.concept == b.component.concept);
         let described = by_concept.map(|own| own[0].component.concept);
-        let related = self.is_a.par_iter().flat_map_iter(|edge| [edge.child, edge.parent]);
+        let related = self.other_is_a.par_iter().flat_map_iter(|edge| [edge.child, edge.parent]);
         let unknown: HashSet<_> =
             described.chain(related).filter(|id| !self.places.contains_key(id)).collect();
         let has_base = self.places.contains_key(&ROOT) && unknown.len() < self.places.len();

@@ -3,6 +3,22 @@
 /// Lists 0, the place after each tab, CR and LF, and the place that one more at the end would give.
 /// `text` is shorter than 4 GiB.
 pub fn field_starts(text: &[u8]) -> Vec<u32> {
+    #[cfg(target_arch = "x86_64")]
+    if is_x86_feature_detected!("avx2") && is_x86_feature_detected!("bmi1") {
+        // SAFETY: the processor has both, and AVX2 implies POPCNT.
+        return unsafe { starts_with_bit_instructions(text) };
+    }
+    starts(text)
+}
+
+#[cfg(target_arch = "x86_64")]
+#[target_feature(enable = "avx2,bmi1,popcnt")]
+fn starts_with_bit_instructions(text: &[u8]) -> Vec<u32> {
+    starts(text)
+}
+
+#[inline(always)]
+fn starts(text: &[u8]) -> Vec<u32> {
     let (blocks, rest) = text.as_chunks();
     let mut last = [b' '; 64];
     last[..rest.len()].copy_from_slice(rest);
@@ -28,6 +44,7 @@ pub fn field_starts(text: &[u8]) -> Vec<u32> {
 
 /// A bit for each byte that is a tab, CR or LF.
 #[cfg(target_arch = "x86_64")]
+#[inline(always)]
 fn separators(block: &[u8; 64]) -> u64 {
     use std::arch::x86_64::*;
     block.as_chunks::<16>().0.iter().rfold(0, |bits, sixteen| {
@@ -61,7 +78,7 @@ mod tests {
                 for field in text.split(|byte| b"\t\r\n".contains(byte)) {
                     expected.push(expected.last().unwrap() + field.len() as u32 + 1);
                 }
-                assert_eq!(field_starts(&text), expected);
+                assert_eq!([&field_starts(&text), &starts(&text)], [&expected; 2]);
             }
         }
     }
