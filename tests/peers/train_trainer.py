@@ -78,8 +78,8 @@ def main() -> None:
     random.shuffle(work["sentences"])
     grouped = grouped_batches(work["sentences"], work["batch"])
     timed = evenly_spaced(grouped, arguments.steps)
-    # The longest comes first, so that the timed steps find their memory at hand.
     one_of_each_length = list({max(map(len, batch)): batch for batch in timed}.values())
+    # The longest comes first, so that the timed steps find their memory at hand.
     warm_up = [timed[-1], *evenly_spaced(one_of_each_length, arguments.warm_up - 1)]
     batches = warm_up + timed
 

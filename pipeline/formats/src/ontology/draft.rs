@@ -48,12 +48,13 @@ impl<'t> Draft<'t> {
 
     /// The index of an active concept, which is added if it is new.
     pub fn concept(&mut self, id: Id) -> u32 {
-        self.index(&id).unwrap_or_else(|| {
-            let (index, id_hash) = (self.concepts.len() as u32, hash(&id));
+        let id_at = |&index: &u32| &self.concepts[index as usize].id;
+        let entry = self.indexes.entry(hash(&id), |at| *id_at(at) == id, |at| hash(id_at(at)));
+        let add = || {
             self.concepts.push(Concept { id, preferred_term: None, fallback_name: None });
-            self.indexes.insert_unique(id_hash, index, |&at| hash(&self.concepts[at as usize].id));
-            index
-        })
+            self.concepts.len() as u32 - 1
+        };
+        *entry.or_insert_with(add).get()
     }
 
     fn index(&self, id: &str) -> Option<u32> {

@@ -105,7 +105,7 @@ impl<'t> Parse<'t> for Description<'t> {
     }
 }
 
-#[derive(Clone, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(PartialEq, Eq, PartialOrd, Ord)]
 pub struct IsA {
     pub child: u64,
     pub parent: u64,

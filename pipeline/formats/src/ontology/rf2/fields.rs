@@ -34,11 +34,6 @@ impl<'a> Fields<'a> {
         let follows_tab = |&&start: &&u32| lines.as_bytes().get(start as usize - 1) == Some(&b'\t');
         let mut starts = &all_starts[..];
         while starts.len() > 1 {
-            // Between CR and LF, which is how releases end their lines.
-            if starts[1] == starts[0] + 1 && !follows_tab(&&starts[1]) {
-                starts = &starts[1..];
-                continue;
-            }
             let in_line = 1 + starts[1..].iter().take_while(follows_tab).count();
             let fields = Fields { place, columns, lines, starts };
             starts = &starts[in_line..];
