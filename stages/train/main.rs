@@ -42,6 +42,7 @@ fn run(job: &Job) -> Result<()> {
         validation,
         checkpoints: &job.checkpoints(),
         fingerprint: job.fingerprint().as_str(),
+        kept: Vec::new(),
     };
     let progress = job.progress(steps, "steps");
     let report = |step: &StepLog| report(job, &progress, step);

@@ -49,6 +49,7 @@ fn two_steps_from(base: &Path) -> Result<Training<'_>> {
         validation: Vec::new(),
         checkpoints: Path::new("no-checkpoints"),
         fingerprint: "",
+        kept: Vec::new(),
     })
 }
 

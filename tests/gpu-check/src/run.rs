@@ -38,6 +38,7 @@ impl<'a> Run<'a> {
             validation: Vec::new(),
             checkpoints,
             fingerprint: "gpu-check",
+            kept: Vec::new(),
         }
     }
 

@@ -1,7 +1,10 @@
 //! From text to windows of token ids.
 
+pub(crate) mod joined;
 mod older_files;
+pub(crate) mod overlapping;
 mod pieces;
+pub(crate) mod retrained;
 mod saved_pipeline;
 mod sentencepiece;
 mod settings;

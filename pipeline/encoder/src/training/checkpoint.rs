@@ -41,8 +41,13 @@ impl<'a> Checkpoint<'a> {
     }
 
     /// Restores the weights and the optimiser, and returns the log so far. Without a checkpoint of
-    /// this fingerprint it changes nothing, and the log is empty.
-    pub fn resume(&self, parameters: &Parameters, optimiser: &AdamW) -> Result<Vec<StepLog>> {
+    /// this fingerprint from before `before_step` it changes nothing, and the log is empty.
+    pub fn resume(
+        &self,
+        parameters: &Parameters,
+        optimiser: &AdamW,
+        before_step: u64,
+    ) -> Result<Vec<StepLog>> {
         if !self.path.exists() {
             return Ok(Vec::new());
         }
@@ -57,12 +62,16 @@ impl<'a> Checkpoint<'a> {
             return Ok(Vec::new());
         }
         let misfit = |_| anyhow!("{path}: it does not fit this model. {CURE}");
+        let numbers = download::<f64>(&file.read("log").map_err(misfit)?);
+        let log = Vec::from_iter(numbers.as_chunks().0.iter().copied().map(StepLog::from_numbers));
+        if log.last().is_some_and(|last| last.step >= before_step) {
+            return Ok(Vec::new());
+        }
         for (name, mut buffer) in buffers(parameters, optimiser) {
             file.read_into(&name, &mut buffer).map_err(misfit)?;
         }
         parameters.refresh(0..parameters.master.size()[0]);
-        let numbers = download::<f64>(&file.read("log").map_err(misfit)?);
-        Ok(numbers.as_chunks().0.iter().copied().map(StepLog::from_numbers).collect())
+        Ok(log)
     }
 }
 

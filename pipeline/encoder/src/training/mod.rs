@@ -12,7 +12,7 @@ mod preparation;
 mod settings;
 mod step_log;
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::sync::mpsc::{self, Receiver};
 use std::thread::{self, Scope};
 use std::time::Instant;
@@ -22,6 +22,7 @@ use anyhow::{Context, Result, ensure};
 use crate::compute::{Compute, download};
 use crate::config::Config;
 use crate::tokenizer::Tokenizer;
+use crate::weights::MODEL_FILE;
 use adamw::AdamW;
 use checkpoint::Checkpoint;
 pub use examples::{ExampleSource, SpanExample, StepExamples, Targets};
@@ -47,6 +48,8 @@ pub struct Training<'a> {
     pub checkpoints: &'a Path,
     /// Stands for all that decides the result. A checkpoint with another one is not resumed.
     pub fingerprint: &'a str,
+    /// Steps after which the model is also written, each with its folder.
+    pub kept: Vec<(u64, PathBuf)>,
 }
 
 /// Trains, from the checkpoint if there is one, and writes a Hugging Face folder to `export_to`.
@@ -69,7 +72,9 @@ pub fn train(
     let mut optimiser = AdamW::new(&learner.parameters, settings);
 
     let checkpoint = Checkpoint::new(training.checkpoints, training.fingerprint);
-    let mut log = checkpoint.resume(&learner.parameters, &optimiser)?;
+    let lost = training.kept.iter().filter(|(_, folder)| !folder.join(MODEL_FILE).exists());
+    let first_lost = lost.map(|(step, _)| *step).min().unwrap_or(u64::MAX);
+    let mut log = checkpoint.resume(&learner.parameters, &optimiser, first_lost)?;
     if log.is_empty() {
         let validation_mlm_loss = learner.validation_loss(&validation);
         log.push(StepLog { validation_mlm_loss, ..StepLog::default() });
@@ -86,10 +91,14 @@ pub fn train(
 
             // No count of steps is a multiple of 0, so an interval of 0 means never.
             let is_last = row.step == settings.steps;
-            if is_last || row.step.is_multiple_of(settings.validate_every) {
+            let kept = || training.kept.iter().filter(move |(after, _)| *after == step + 1);
+            if is_last || kept().count() > 0 || row.step.is_multiple_of(settings.validate_every) {
                 row.validation_mlm_loss = learner.validation_loss(&validation);
             }
             log.push(row);
+            for (_, folder) in kept() {
+                Export::start(training.base, &config, &tokenizer, folder)?.finish(&learner)?;
+            }
             if !is_last && row.step.is_multiple_of(settings.checkpoint_every) {
                 checkpoint.save(&learner.parameters, &optimiser, &log)?;
             }

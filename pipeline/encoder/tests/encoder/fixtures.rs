@@ -124,6 +124,7 @@ pub fn training(base: &Path) -> Training<'_> {
         validation: examples(1000).mlm,
         checkpoints: Path::new("no-checkpoints"),
         fingerprint: "first",
+        kept: Vec::new(),
     }
 }
 

@@ -1,0 +1,1 @@
+//! Fine-tuning on labelled text, and the task models that it gives.

@@ -1,0 +1,1 @@
+//! Starting models with a vocabulary of their own.

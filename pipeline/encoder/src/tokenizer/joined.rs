@@ -1,0 +1,1 @@
+//! Joins documents into full rows.

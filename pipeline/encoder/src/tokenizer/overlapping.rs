@@ -1,0 +1,1 @@
+//! Overlapping windows over a document of any length.

@@ -1,0 +1,1 @@
+//! A tokenizer of the same kind, with another vocabulary.
