@@ -1,13 +1,30 @@
 //! Finds the columns that a reader wants among those that a file has.
 
+use std::fmt;
+
 use anyhow::{Result, bail, ensure};
 
 /// A column that a reader wants.
 pub struct Column<'a> {
     pub name: &'a str,
     /// The recipe key that names the column, unless the format fixes its name.
-    pub key: Option<&'static str>,
+    pub key: Option<Key<'a>>,
     pub required: bool,
+    /// Whether a cell may be a list, which is then handed over as JSON.
+    pub takes_lists: bool,
+}
+
+/// A recipe key, such as `corpus.text`.
+#[derive(Clone, Copy)]
+pub struct Key<'a> {
+    pub section: &'a str,
+    pub name: &'static str,
+}
+
+impl fmt::Display for Key<'_> {
+    fn fmt(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
+        write!(formatter, "{}.{}", self.section, self.name)
+    }
 }
 
 /// Whether two names differ at most in case, padding, and spaces for underscores.
@@ -18,7 +35,15 @@ pub fn same_name(one: &str, other: &str) -> bool {
     folded(one).eq(folded(other))
 }
 
-impl Column<'_> {
+impl<'a> Column<'a> {
+    pub const fn required(name: &'a str) -> Self {
+        Self { name, key: None, required: true, takes_lists: false }
+    }
+
+    pub const fn optional(name: &'a str) -> Self {
+        Self { required: false, ..Self::required(name) }
+    }
+
     pub fn is_among(&self, names: &[String]) -> bool {
         names.iter().any(|name| same_name(name, self.name))
     }

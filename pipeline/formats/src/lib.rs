@@ -1,4 +1,5 @@
-//! Readers for users' files: corpora, ontologies and gold annotations.
+//! Readers for users' files: corpora, ontologies, gold annotations and tasks. Writers for
+//! predictions.
 //!
 //! An error is one line that names the file, the line and the cure. It never quotes a document,
 //! since logs travel further than patient data may. `docs/formats.md` has each format's rules.
@@ -7,6 +8,7 @@ pub mod conllu;
 pub mod corpus;
 pub mod gold;
 pub mod ontology;
+pub mod tasks;
 
 mod columns;
 mod delimited;

@@ -18,6 +18,13 @@ pub fn format_extension(path: &Path) -> String {
     }
 }
 
+/// The name without its extensions: `a.1` for `a.1.txt.gz`.
+pub fn stem(path: &Path) -> String {
+    let is_packed = extension(path) != format_extension(path);
+    let unpacked = if is_packed { &path.with_extension("") } else { path };
+    unpacked.file_stem().unwrap_or_default().to_string_lossy().into_owned()
+}
+
 pub fn cannot_open(path: &Path, error: &std::io::Error) -> anyhow::Error {
     anyhow!("{}: {error}. Check the path in the recipe.", path.display())
 }

@@ -33,6 +33,17 @@ pub fn is_blank(text: &str) -> bool {
     text.trim_start().is_empty()
 }
 
+/// A whole file. Offsets count line ends, so those stay as they are.
+pub fn read_exact(file: &Path) -> Result<String> {
+    let mut lines = Lines::open(file)?;
+    let mut text = String::new();
+    while let Some((place, line)) = lines.next_with_end()? {
+        text.push_str(line);
+        ensure!(text.len() <= LONGEST, "{place}: the text is over {LONGEST_MIB} MiB. Divide it.");
+    }
+    Ok(text)
+}
+
 /// Streams a file's lines. A line ends in LF, CRLF or CR.
 pub struct Lines<'a> {
     source: BufReader<Box<dyn Read + Send + 'a>>,

@@ -1,5 +1,6 @@
-//! Scores for span embeddings: the four measures of the DOKTERBERT paper's Table 3.
+//! Scores for fine-tuned models, with their intervals, and for span embeddings.
 //!
+//! The scores for embeddings are the four measures of the DOKTERBERT paper's Table 3.
 //! Each takes the mentions' vectors and, in `concepts`, the concept of each mention; it panics if
 //! their lengths differ. A score is `None` where the data cannot define it, which includes vectors
 //! that are not finite, as a diverged model gives. No result depends on the number of threads.
@@ -16,16 +17,20 @@ mod agreement;
 mod clustering;
 mod gap;
 mod groups;
+mod intervals;
 mod k_means;
 mod nearest_neighbour;
 mod products;
 mod separation;
+mod task_scores;
 mod vectors;
 
 pub use agreement::{adjusted_rand_index, normalised_mutual_information};
 pub use clustering::{Clustering, clustering};
 pub use gap::discrimination_gap;
+pub use intervals::{Interval, Line, mean_interval, regression_line};
 pub use k_means::{Partition, k_means};
 pub use nearest_neighbour::nearest_neighbour_accuracy;
 pub use separation::{Separation, separation};
+pub use task_scores::{Found, Prf, StrictScores, character_scores, strict_scores};
 pub use vectors::UnitVectors;

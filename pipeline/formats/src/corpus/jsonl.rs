@@ -67,6 +67,7 @@ fn cell(column: &Column, names: &[String], values: &[&RawValue]) -> Result<Strin
         json if json.starts_with('"') => serde_json::from_str(json).map_err(|_| {
             anyhow!("\"{name}\" holds half of a \\u surrogate pair. Complete or remove it.")
         }),
+        json if json.starts_with('[') && column.takes_lists => Ok(json.to_owned()),
         json if json.starts_with(['[', '{']) => {
             bail!("\"{name}\" holds a list or an object. Write it as one string.")
         }

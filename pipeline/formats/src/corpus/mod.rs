@@ -4,21 +4,19 @@ mod dates;
 mod jsonl;
 mod parquet;
 mod plain;
-mod rows;
+pub(crate) mod rows;
 mod treebank;
 
 use std::path::{Path, PathBuf};
 
 use anyhow::{Result, anyhow, ensure};
 
-use self::jsonl::JsonLines;
-use self::parquet::ParquetRows;
 use self::plain::PlainText;
 use self::rows::RowDocuments;
 use self::treebank::Treebank;
-use crate::delimited::{ShortRows, Table};
 use crate::{Counts, count, paths};
 
+const SECTION: &str = "corpus";
 const READABLE: &str =
     "A corpus file is .txt, .jsonl, .csv, .tsv, .conllu (these also as .gz or .zst) or .parquet";
 
@@ -76,7 +74,7 @@ pub fn check(file: &Path, options: &Options) -> Result<()> {
     // One line shows whether a text file can be read.
     let options = Options { unit: TextUnit::Line, ..*options };
     let counts = &mut Counts::new();
-    if let Some(mut documents) = open(file, &options, counts)? {
+    if let Some(mut documents) = open(SECTION, file, &options, counts)? {
         documents.next(counts)?;
     }
     Ok(())
@@ -89,16 +87,22 @@ pub fn read(
     counts: &mut Counts,
     each: &mut dyn FnMut(Document) -> Result<()>,
 ) -> Result<()> {
+    read_for(SECTION, file, options, counts, each)
+}
+
+/// As [`read`], for options from another `section` of the recipe.
+pub(crate) fn read_for(
+    section: &str,
+    file: &Path,
+    options: &Options,
+    counts: &mut Counts,
+    each: &mut dyn FnMut(Document) -> Result<()>,
+) -> Result<()> {
     let mut is_empty = true;
-    if let Some(mut documents) = open(file, options, counts)? {
+    if let Some(mut documents) = open(section, file, options, counts)? {
         while let Some(document) = documents.next(counts)? {
             is_empty = false;
-            let lacks_group = options.group.is_some() && document.group.is_none();
-            let lacks_date = options.date.is_some() && document.date.is_none();
-            let is_damaged = document.text.contains(char::REPLACEMENT_CHARACTER);
-            count(counts, "documents without a group", lacks_group.into());
-            count(counts, "documents without a date", lacks_date.into());
-            count(counts, "documents with damaged characters", is_damaged.into());
+            count_flaws(&document, options, counts);
             each(document)?;
         }
     }
@@ -106,7 +110,17 @@ pub fn read(
     Ok(())
 }
 
-enum Format {
+pub(crate) fn count_flaws(document: &Document, options: &Options, counts: &mut Counts) {
+    let lacks_group = options.group.is_some() && document.group.is_none();
+    let lacks_date = options.date.is_some() && document.date.is_none();
+    let is_damaged = document.text.contains(char::REPLACEMENT_CHARACTER);
+    count(counts, "documents without a group", lacks_group.into());
+    count(counts, "documents without a date", lacks_date.into());
+    count(counts, "documents with damaged characters", is_damaged.into());
+}
+
+#[derive(Clone, Copy, PartialEq)]
+pub(crate) enum Format {
     Text,
     JsonLines,
     Delimited,
@@ -115,7 +129,11 @@ enum Format {
 }
 
 impl Format {
-    fn of(file: &Path) -> Result<Self> {
+    pub fn is_table(self) -> bool {
+        matches!(self, Self::JsonLines | Self::Delimited | Self::Parquet)
+    }
+
+    pub fn of(file: &Path) -> Result<Self> {
         match paths::format_extension(file).as_str() {
             "txt" => Ok(Self::Text),
             "jsonl" | "ndjson" => Ok(Self::JsonLines),
@@ -133,19 +151,17 @@ trait Documents {
 
 /// `None` for a table without even a header.
 fn open<'a>(
+    section: &'a str,
     file: &'a Path,
     options: &Options<'a>,
     counts: &mut Counts,
 ) -> Result<Option<Box<dyn Documents + 'a>>> {
-    let of_rows = |rows| Box::new(RowDocuments { file, rows, options: *options });
     Ok(Some(match Format::of(file)? {
         Format::Text => Box::new(PlainText::open(file, options.unit)?),
         Format::Conllu => Box::new(Treebank::open(file)?),
-        Format::JsonLines => of_rows(Box::new(JsonLines::open(file, rows::columns(options)?)?)),
-        Format::Parquet => of_rows(Box::new(ParquetRows::open(file, &rows::columns(options)?)?)),
-        Format::Delimited => {
-            match Table::open(file, &rows::columns(options)?, ShortRows::Refuse, counts)? {
-                Some(table) => of_rows(Box::new(table)),
+        Format::JsonLines | Format::Parquet | Format::Delimited => {
+            match RowDocuments::open(file, section, options, None, counts)? {
+                Some(rows) => Box::new(rows),
                 None => return Ok(None),
             }
         }

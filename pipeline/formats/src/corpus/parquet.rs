@@ -5,11 +5,13 @@ use std::fs::File;
 use std::path::Path;
 
 use anyhow::{Result, anyhow, ensure};
-use arrow::array::{Array, AsArray, LargeStringArray, RecordBatch};
+use arrow::array::{Array, ArrayRef, AsArray, LargeStringArray, RecordBatch};
 use arrow::compute::{CastOptions, cast_with_options};
 use arrow::datatypes::DataType;
+use arrow::error::ArrowError;
 use parquet::arrow::ProjectionMask;
 use parquet::arrow::arrow_reader::{ParquetRecordBatchReader, ParquetRecordBatchReaderBuilder};
+use serde_json::Value;
 
 use super::rows::Rows;
 use crate::columns::{self, Column};
@@ -36,9 +38,11 @@ impl<'a> ParquetRows<'a> {
         let positions = columns::positions(wanted, &names)
             .map_err(|error| anyhow!("{}: {error}", file.display()))?;
         let present = positions.iter().flatten().copied();
-        for field in present.clone().map(|index| &fields[index]) {
+        for (column, at) in wanted.iter().zip(&positions) {
+            let Some(field) = at.map(|index| &fields[index]) else { continue };
+            let item = item_type(field.data_type()).filter(|_| column.takes_lists);
             ensure!(
-                !field.data_type().is_nested(),
+                !item.unwrap_or(field.data_type()).is_nested(),
                 "{}: column \"{}\" holds lists or records. Write it as strings.",
                 file.display(),
                 field.name()
@@ -57,15 +61,10 @@ impl<'a> ParquetRows<'a> {
 
     /// Every type is read as text, dates and timestamps in ISO form.
     fn cells(&self, batch: &RecordBatch) -> Result<Vec<Vec<String>>> {
-        // A "safe" cast would turn bytes that are not UTF-8 into nulls.
-        let strict = CastOptions { safe: false, ..CastOptions::default() };
         let mut columns = Vec::new();
         for name in &self.names {
             columns.push(match name.as_ref().and_then(|name| batch.column_by_name(name)) {
-                Some(column) => cast_with_options(column, &DataType::LargeUtf8, &strict)
-                    .map_err(|error| unreadable(self.file, error))?
-                    .as_string()
-                    .clone(),
+                Some(column) => as_text(column).map_err(|error| unreadable(self.file, error))?,
                 None => LargeStringArray::new_null(batch.num_rows()),
             });
         }
@@ -75,6 +74,29 @@ impl<'a> ParquetRows<'a> {
         let row = |row| columns.iter().map(|column| cell(column, row)).collect();
         Ok((0..batch.num_rows()).map(row).collect())
     }
+}
+
+/// What a list holds.
+fn item_type(list: &DataType) -> Option<&DataType> {
+    match list {
+        DataType::List(item) | DataType::LargeList(item) | DataType::FixedSizeList(item, _) => {
+            Some(item.data_type())
+        }
+        _ => None,
+    }
+}
+
+/// A list becomes a JSON list of strings.
+fn as_text(column: &dyn Array) -> Result<LargeStringArray, ArrowError> {
+    // A "safe" cast would turn bytes that are not UTF-8 into nulls.
+    let strict = CastOptions { safe: false, ..CastOptions::default() };
+    if item_type(column.data_type()).is_none() {
+        return Ok(cast_with_options(column, &DataType::LargeUtf8, &strict)?.as_string().clone());
+    }
+    let of_strings = DataType::new_large_list(DataType::LargeUtf8, true);
+    let lists = cast_with_options(column, &of_strings, &strict)?;
+    let json = |list: ArrayRef| Value::from_iter(list.as_string::<i64>()).to_string();
+    Ok(lists.as_list::<i64>().iter().map(|list| list.map(json)).collect())
 }
 
 fn unreadable(file: &Path, error: impl Display) -> anyhow::Error {

@@ -3,12 +3,12 @@
 use std::ops::Range;
 use std::path::{Path, PathBuf};
 
-use anyhow::{Result, anyhow, bail, ensure};
+use anyhow::{Result, anyhow, bail};
 use foldhash::{HashMap, HashMapExt};
 
 use super::GoldDocument;
 use super::offsets::{OffsetCheck, Stated};
-use crate::text::{LONGEST, LONGEST_MIB, Lines, Place, is_blank};
+use crate::text::{self, Lines, Place, is_blank};
 use crate::{Counts, count, paths};
 
 pub fn read(
@@ -21,9 +21,9 @@ pub fn read(
     let mut documents = Vec::new();
     for annotations in with_extension("ann") {
         let file = text_file(annotations)?;
-        let text = exact_text(&file)?;
+        let text = text::read_exact(&file)?;
         let mentions = check.verify(&text, stated_mentions(annotations, counts)?, counts)?;
-        let id = file.file_stem().unwrap_or_default().to_string_lossy().into_owned();
+        let id = paths::stem(&file);
         documents.push(GoldDocument { id, file, text, mentions });
     }
     let unannotated = with_extension("txt").count().saturating_sub(documents.len());
@@ -48,17 +48,6 @@ fn text_file(annotations: &Path) -> Result<PathBuf> {
             annotations.display()
         )
     })
-}
-
-/// Offsets count line ends, so those stay as they are.
-fn exact_text(file: &Path) -> Result<String> {
-    let mut lines = Lines::open(file)?;
-    let mut text = String::new();
-    while let Some((place, line)) = lines.next_with_end()? {
-        text.push_str(line);
-        ensure!(text.len() <= LONGEST, "{place}: the text is over {LONGEST_MIB} MiB. Divide it.");
-    }
-    Ok(text)
 }
 
 fn stated_mentions<'a>(file: &'a Path, counts: &mut Counts) -> Result<Vec<Stated<'a>>> {

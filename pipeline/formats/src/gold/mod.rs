@@ -12,6 +12,7 @@ use foldhash::{HashMap, HashMapExt};
 use ontobert_schemas::CharOffset;
 
 use self::offsets::OffsetCheck;
+pub(crate) use self::pubtator::is_pubtator;
 use crate::{Counts, count, paths};
 
 #[derive(Clone, Debug, PartialEq, Eq)]

@@ -32,12 +32,22 @@ pub fn read(
     Ok(documents)
 }
 
+/// Whether the file begins with a title line.
+pub fn is_pubtator(file: &Path) -> Result<bool> {
+    let mut lines = Lines::open(file)?;
+    Ok(lines.next_filled()?.is_some_and(|(_, line)| split_id(line).1.starts_with("|t|")))
+}
+
+fn split_id(line: &str) -> (&str, &str) {
+    let (id, rest) = line.split_at(line.find(['|', '\t']).unwrap_or(0));
+    (id.trim(), rest)
+}
+
 fn articles<'a>(file: &'a Path, counts: &mut Counts) -> Result<Vec<Article<'a>>> {
     let mut lines = Lines::open(file)?;
     let mut articles: Vec<Article> = Vec::new();
     while let Some((place, line)) = lines.next_filled()? {
-        let (id, rest) = line.split_at(line.find(['|', '\t']).unwrap_or(0));
-        let id = id.trim();
+        let (id, rest) = split_id(line);
         if let Some(title) = rest.strip_prefix("|t|") {
             articles.push(Article { id: id.into(), text: title.into(), mentions: Vec::new() });
             continue;

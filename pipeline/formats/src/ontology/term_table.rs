@@ -12,10 +12,10 @@ use crate::text::Place;
 use crate::{Counts, count};
 
 const COLUMNS: [Column; 4] = [
-    Column { name: "concept_id", key: None, required: true },
-    Column { name: "term", key: None, required: true },
-    Column { name: "preferred", key: None, required: false },
-    Column { name: "parent_id", key: None, required: false },
+    Column::required("concept_id"),
+    Column::required("term"),
+    Column::optional("preferred"),
+    Column::optional("parent_id"),
 ];
 
 // Dutch and Swedish spreadsheets translate their booleans.
