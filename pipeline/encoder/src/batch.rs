@@ -30,6 +30,12 @@ pub struct Placement {
     /// An index into the sentences that were packed.
     pub sentence: usize,
     pub first_slot: usize,
+    pub length: usize,
+}
+
+/// The most tokens in a pass with gradient: those `asked` for, or for 0 what suits the device.
+pub fn micro_batch_tokens(asked: usize, compute: Compute) -> usize {
+    if asked == 0 { compute.tile_sizes().batch_tokens } else { asked }
 }
 
 /// Packs sentences, none of them empty, into batches of at most `batch_tokens` slots (or one row).
@@ -53,7 +59,7 @@ pub fn pack<'a>(sentences: &'a [&[u32]], batch_tokens: usize) -> impl Iterator<I
             let mut first_slot = row * plan.row_length;
             for &length in lengths {
                 let sentence = by_length[length].pop().expect("the plan counted it");
-                batch.place(Placement { sentence, first_slot }, sentences[sentence]);
+                batch.place(Placement { sentence, first_slot, length }, sentences[sentence]);
                 first_slot += length;
             }
         }
@@ -162,8 +168,8 @@ mod tests {
         for batch in pack(&sentences, 1024) {
             assert!(batch.token_ids.len() <= 1024);
             slots += batch.token_ids.len();
-            for &Placement { sentence, first_slot } in &batch.sentences {
-                let length = sentences[sentence].len();
+            for &Placement { sentence, first_slot, length } in &batch.sentences {
+                assert_eq!(length, sentences[sentence].len());
                 assert!(first_slot % batch.row_length + length <= batch.row_length);
                 assert_eq!(
                     batch.token_ids[first_slot..][..length],

@@ -9,6 +9,8 @@ use serde_json::{Value, json};
 use crate::json_file::{self, JsonObject, damaged};
 
 const FILE: &str = "config.json";
+/// Our own key, for the length of the windows that a task model was trained on.
+pub(crate) const WINDOW_KEY: &str = "ontobert_max_tokens";
 
 #[derive(Clone, Debug)]
 pub struct Config {
@@ -82,12 +84,12 @@ impl Family {
         if self == Self::Bert { "bert." } else { "roberta." }
     }
 
-    /// transformers' `model_type`, and its class with an MLM head.
+    /// transformers' `model_type`, and what the names of its classes start with.
     fn names(self) -> (&'static str, &'static str) {
         match self {
-            Self::Bert => ("bert", "BertForMaskedLM"),
-            Self::Roberta => ("roberta", "RobertaForMaskedLM"),
-            Self::XlmRoberta => ("xlm-roberta", "XLMRobertaForMaskedLM"),
+            Self::Bert => ("bert", "Bert"),
+            Self::Roberta => ("roberta", "Roberta"),
+            Self::XlmRoberta => ("xlm-roberta", "XLMRoberta"),
         }
     }
 }
@@ -191,14 +193,26 @@ impl Config {
         }
     }
 
+    /// Null for a key that the file does not have.
+    pub(crate) fn value(&self, key: &str) -> &Value {
+        self.json.get(key).unwrap_or(&Value::Null)
+    }
+
     /// Writes the configuration of this encoder with an MLM head and f32 weights.
     pub(crate) fn save_for_masked_lm(&self, folder: &Path) -> Result<()> {
+        self.save_with_head(folder, "ForMaskedLM", JsonObject::new())
+    }
+
+    /// The same with any `head`, as the names of transformers' classes end, and its `keys`.
+    pub(crate) fn save_with_head(&self, folder: &Path, head: &str, keys: JsonObject) -> Result<()> {
         let (model_type, class) = self.family.names();
         let mut json = self.json.clone();
-        let of_the_base = ["id2label", "label2id", "torch_dtype", "transformers_version"];
-        json.retain(|key, _| !of_the_base.contains(&key.as_str()));
+        let of_its_head = ["id2label", "label2id", "num_labels", "_num_labels", "problem_type"];
+        let of_the_base = ["finetuning_task", WINDOW_KEY, "torch_dtype", "transformers_version"];
+        json.retain(|key, _| !of_its_head.iter().chain(&of_the_base).any(|old| old == key));
+        json.extend(keys);
         json.insert("model_type".into(), json!(model_type));
-        json.insert("architectures".into(), json!([class]));
+        json.insert("architectures".into(), json!([format!("{class}{head}")]));
         json.insert("dtype".into(), json!("float32"));
         json_file::write_without_paths(&folder.join(FILE), json)
     }

@@ -13,7 +13,7 @@ use crate::batch::{self, Batch, Placement, SlotRanges};
 use crate::compute::{Compute, download};
 use crate::config::Config;
 use crate::embeddings::Embeddings;
-use crate::model::{Bert, Dropout, Layout, Parameters};
+use crate::model::{Bert, Dropout, Frozen, Layout, Parameters};
 use crate::pooling::Pooling;
 use crate::tokenizer::{Tokenizer, Window};
 use crate::weights::WeightFile;
@@ -27,12 +27,6 @@ pub struct Encoder {
     bert: Bert,
     parameters: Frozen,
 }
-
-struct Frozen(Parameters);
-
-// SAFETY: libtorch lets several threads read a tensor, and a forward pass outside autograd changes
-// none of the parameters.
-unsafe impl Sync for Frozen {}
 
 /// The mean of some of a window's tokens, and what it adds to the result.
 struct Share {
@@ -48,15 +42,15 @@ impl Encoder {
         let mut layout = Layout::default();
         let bert = Bert::declare(&config, &mut layout);
         let parameters = Parameters::load(layout, &WeightFile::of_model(folder)?, compute)?;
-        Ok(Self { config, tokenizer, bert, parameters: Frozen(parameters) })
+        Ok(Self { config, tokenizer, bert, parameters: Frozen::new(parameters) })
     }
 
     /// The model with its products in 16-bit integers, on a CPU where that is faster.
     pub(crate) fn faster_in_integers(&self) -> Option<Bert> {
-        let Compute { device, kind } = self.parameters.0.compute();
+        let Compute { device, kind } = self.parameters.compute();
         let is_faster =
             (device, kind) == (Device::Cpu, Kind::Float) && Kernels::best().favours_integers();
-        is_faster.then(|| Bert::in_integers(&self.config, &self.parameters.0))
+        is_faster.then(|| Bert::in_integers(&self.config, &self.parameters))
     }
 
     pub fn config(&self) -> &Config {
@@ -136,7 +130,7 @@ impl Encoder {
         embeddings: &mut Embeddings,
     ) -> Result<()> {
         windows.iter().try_for_each(|window| self.config.check_window(window))?;
-        let (compute, width) = (self.parameters.0.compute(), embeddings.width);
+        let (compute, width) = (self.parameters.compute(), embeddings.width);
         let batches: Vec<_> = batch::pack(windows, compute.tile_sizes().embedding_tokens).collect();
         let run = |batch| self.means(bert, batch, shares);
         // A batch for each core stays in that core's cache, and no core waits for another.
@@ -156,7 +150,7 @@ impl Encoder {
 
     /// A row for each share in the batch.
     fn means(&self, bert: &Bert, batch: &Batch, shares: &[Vec<Share>]) -> Vec<f32> {
-        let (Frozen(parameters), mut ranges) = (&self.parameters, SlotRanges::default());
+        let (parameters, mut ranges) = (&self.parameters, SlotRanges::default());
         shares_in(batch, shares)
             .for_each(|(placed, share)| ranges.push(placed, share.tokens.clone()));
         let pass = bert.forward(parameters, batch, &ranges.slots, &mut Dropout::Off);

@@ -10,6 +10,7 @@ pub enum Purpose {
     Masking,
     ValidationMasking,
     Dropout,
+    ExampleOrder,
 }
 
 pub fn generator(seed: u64, purpose: Purpose, step: u64) -> ChaCha8Rng {

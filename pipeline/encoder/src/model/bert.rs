@@ -44,6 +44,7 @@ impl Bert {
         let layers = (0..architecture.num_hidden_layers)
             .map(|n| Layer::declare(layout, &format!("{prefix}encoder.layer.{n}"), architecture))
             .collect();
+        layout.next_level();
         let first_position = config.first_position();
         Self { words, positions, token_types, first_position, embedding_norm, layers }
     }
@@ -126,6 +127,7 @@ struct Layer {
 
 impl Layer {
     fn declare(layout: &mut Layout, layer: &str, architecture: &Architecture) -> Self {
+        layout.next_level();
         let (hidden, wide) = (architecture.hidden_size, architecture.intermediate_size);
         let name = |part: &str| format!("{layer}.{part}");
         let projections = ["query", "key", "value"].map(|p| name(&format!("attention.self.{p}")));

@@ -5,12 +5,23 @@ use rand_chacha::ChaCha8Rng;
 use tch::Tensor;
 
 use crate::compute::Compute;
+use crate::config::Config;
 use crate::random::{self, Purpose};
 
 #[derive(Clone, Copy)]
 pub struct Rates {
     pub hidden: f64,
     pub attention: f64,
+}
+
+impl Rates {
+    /// The model's own, unless one `rate` is to stand for both.
+    pub fn of(Config { architecture, .. }: &Config, rate: Option<f64>) -> Self {
+        Self {
+            hidden: rate.unwrap_or(architecture.hidden_dropout_prob),
+            attention: rate.unwrap_or(architecture.attention_probs_dropout_prob),
+        }
+    }
 }
 
 pub enum Dropout {
@@ -23,8 +34,7 @@ pub enum Dropout {
 
 impl Dropout {
     /// The masks depend only on `seed` and `step`.
-    pub fn for_step(hidden: f64, attention: f64, compute: Compute, seed: u64, step: u64) -> Self {
-        let rates = Rates { hidden, attention };
+    pub fn for_step(rates: Rates, compute: Compute, seed: u64, step: u64) -> Self {
         let mut generator = random::generator(seed, Purpose::Dropout, step);
         if compute.device.is_cuda() {
             tch::manual_seed(generator.random());
@@ -91,7 +101,7 @@ mod tests {
 
     fn on_host(hidden: f64, attention: f64, step: u64) -> Dropout {
         let compute = Compute { device: Device::Cpu, kind: Kind::Float };
-        Dropout::for_step(hidden, attention, compute, 7, step)
+        Dropout::for_step(Rates { hidden, attention }, compute, 7, step)
     }
 
     #[test]

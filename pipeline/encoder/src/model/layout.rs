@@ -30,6 +30,7 @@ pub enum Group {
     Frozen,
 }
 
+#[derive(Clone)]
 pub struct Parameter {
     /// The tensors of a model file that this one stacks: three for query, key and value, else one.
     pub names: Vec<String>,
@@ -39,6 +40,8 @@ pub struct Parameter {
     pub group: Group,
     /// The model file does not have it, so it starts at random.
     pub is_new: bool,
+    /// 0 for the embeddings, and one more for each layer and for the heads.
+    pub level: i32,
 }
 
 #[derive(Default)]
@@ -46,6 +49,7 @@ pub struct Layout {
     pub(super) parameters: Vec<Parameter>,
     /// The seed and standard deviation of new weights.
     pub(super) initialiser: (u64, f64),
+    level: i32,
 }
 
 impl Parameter {
@@ -64,8 +68,14 @@ impl Layout {
     pub fn declare(&mut self, names: Vec<String>, shape: &[i64], role: Role) -> ParameterId {
         let decays = matches!(role, Role::Matrix | Role::Table);
         let group = if decays { Group::Decayed } else { Group::Undecayed };
-        self.parameters.push(Parameter { names, shape: shape.into(), role, group, is_new: false });
+        let (shape, level) = (shape.into(), self.level);
+        self.parameters.push(Parameter { names, shape, role, group, is_new: false, level });
         ParameterId(self.parameters.len() - 1)
+    }
+
+    /// What is declared from now on lies above what was declared so far.
+    pub(super) fn next_level(&mut self) {
+        self.level += 1;
     }
 
     /// Keeps training away from the parameters whose names start with `prefix`.

@@ -14,10 +14,12 @@ mod layers;
 mod layout;
 mod mlm_head;
 mod parameters;
+mod task_head;
 
-pub use bert::Bert;
-pub use dropout::Dropout;
+pub use bert::{Bert, Pass};
+pub use dropout::{Dropout, Rates};
 pub use layers::row_lengths;
 pub use layout::{Group, Layout};
 pub use mlm_head::MlmHead;
-pub use parameters::{Gradients, Parameters};
+pub use parameters::{Frozen, Gradients, Parameters};
+pub use task_head::TaskHead;

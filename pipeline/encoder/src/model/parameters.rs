@@ -1,6 +1,6 @@
 //! A model's weights and their gradient, each in one flat buffer.
 
-use std::ops::{Index, Range};
+use std::ops::{Deref, Index, Range};
 
 use anyhow::Result;
 use rand::Rng;
@@ -28,7 +28,7 @@ impl Parameters {
     /// Fails, before it allocates anything, if the file lacks a tensor or has it in another shape.
     pub fn load(layout: Layout, file: &WeightFile, compute: Compute) -> Result<Self> {
         let (offsets, extents) = layout.arrange();
-        let Layout { parameters, initialiser: (seed, deviation) } = layout;
+        let Layout { parameters, initialiser: (seed, deviation), .. } = layout;
         for parameter in parameters.iter().filter(|parameter| !parameter.is_new) {
             parameter.names.iter().try_for_each(|name| file.check(name, &parameter.shape))?;
         }
@@ -56,9 +56,28 @@ impl Parameters {
         self.compute
     }
 
-    /// Where a group lies in each buffer.
-    pub fn extent(&self, group: Group) -> Range<i64> {
-        self.extents[group as usize].clone()
+    /// The same weights, which autograd can follow without following these.
+    pub fn share(&self) -> Self {
+        Self {
+            compute: self.compute,
+            parameters: self.parameters.clone(),
+            offsets: self.offsets.clone(),
+            extents: self.extents.clone(),
+            master: self.master.shallow_clone(),
+            working: self.working.shallow_clone(),
+            views: self.views.iter().map(Tensor::detach).collect(),
+        }
+    }
+
+    /// Where each parameter of a group lies in a buffer, without gaps, and how many levels it is
+    /// below the top.
+    pub fn depths(&self, group: Group) -> Vec<(Range<i64>, i32)> {
+        let top = self.parameters.iter().map(|parameter| parameter.level).max().unwrap_or(0);
+        let placed = self.parameters.iter().zip(self.offsets.iter().copied());
+        let members = placed.filter(|(parameter, _)| parameter.group == group);
+        let starts = members.clone().map(|(_, start)| start);
+        let ends = starts.skip(1).chain([self.extents[group as usize].end]);
+        members.zip(ends).map(|((member, start), end)| (start..end, top - member.level)).collect()
     }
 
     /// A parameter in f32, outside autograd.
@@ -83,6 +102,12 @@ impl Parameters {
         }
     }
 
+    /// Goes back to an earlier copy of `master`.
+    pub fn restore(&self, weights: &Tensor) {
+        self.master.shallow_clone().copy_(weights);
+        self.refresh(0..weights.size()[0]);
+    }
+
     /// Views of a buffer that is laid out as the weights are, by their names in a model file.
     pub fn by_name(&self, buffer: &Tensor) -> Vec<(String, Tensor)> {
         let placed = self.parameters.iter().zip(&self.offsets);
@@ -98,6 +123,27 @@ impl Index<ParameterId> for Parameters {
 
     fn index(&self, id: ParameterId) -> &Tensor {
         &self.views[id.0]
+    }
+}
+
+/// Parameters outside autograd, which several threads can run at once.
+pub struct Frozen(Parameters);
+
+// SAFETY: libtorch lets several threads read a tensor, and a forward pass outside autograd changes
+// none of the parameters. Fine-tuning updates them only between such passes.
+unsafe impl Sync for Frozen {}
+
+impl Frozen {
+    pub fn new(parameters: Parameters) -> Self {
+        Self(parameters)
+    }
+}
+
+impl Deref for Frozen {
+    type Target = Parameters;
+
+    fn deref(&self) -> &Parameters {
+        &self.0
     }
 }
 

@@ -36,12 +36,7 @@ impl<'a> Export<'a> {
                 pooler.push((name, tensor));
             }
         }
-        fs::create_dir_all(folder).map_err(|error| unwritable(folder, error))?;
-        ensure!(
-            folder.canonicalize()? != base.canonicalize()?,
-            "{}: the trained model would replace its base. Choose another folder.",
-            folder.display()
-        );
+        create_apart(folder, base)?;
         config.save_for_masked_lm(folder)?;
         tokenizer.save(folder)?;
         Ok(Self { folder, pooler, is_tied: config.architecture.tie_word_embeddings })
@@ -56,4 +51,15 @@ impl<'a> Export<'a> {
         tensors.push((format!("{}decoder.{leaf}", head.prefix), parameters.exact(id)));
         write_safetensors(&self.folder.join(MODEL_FILE), &tensors, &[("format", "pt")])
     }
+}
+
+/// Creates the folder for a model, unless it is that of its base.
+pub fn create_apart(folder: &Path, base: &Path) -> Result<()> {
+    fs::create_dir_all(folder).map_err(|error| unwritable(folder, error))?;
+    ensure!(
+        Some(folder.canonicalize()?) != base.canonicalize().ok(),
+        "{}: the trained model would replace its base. Choose another folder.",
+        folder.display()
+    );
+    Ok(())
 }

@@ -8,6 +8,7 @@ use anyhow::Result;
 use super::learner::Learner;
 pub use super::masking::MaskedSentence;
 use super::preparation::Preparer;
+use super::stepping::Learn;
 use super::{StepExamples, Training};
 use crate::batch::{self, SlotRanges};
 use crate::compute::download;

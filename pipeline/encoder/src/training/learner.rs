@@ -7,9 +7,10 @@ use tch::Tensor;
 
 use super::TrainSettings;
 use super::preparation::PreparedStep;
+use super::stepping::Learn;
 use crate::compute::Compute;
 use crate::config::Config;
-use crate::model::{Bert, Dropout, Gradients, Layout, MlmHead, Parameters};
+use crate::model::{Bert, Dropout, Gradients, Layout, MlmHead, Parameters, Rates};
 use crate::weights::WeightFile;
 
 pub struct Learner {
@@ -18,8 +19,7 @@ pub struct Learner {
     pub parameters: Parameters,
     pub gradients: Gradients,
     settings: TrainSettings,
-    hidden_dropout: f64,
-    attention_dropout: f64,
+    dropout: Rates,
 }
 
 impl Learner {
@@ -48,21 +48,37 @@ impl Learner {
             gradients: Gradients::track(&parameters),
             parameters,
             settings: settings.clone(),
-            hidden_dropout: settings.dropout.unwrap_or(architecture.hidden_dropout_prob),
-            attention_dropout: settings
-                .dropout
-                .unwrap_or(architecture.attention_probs_dropout_prob),
+            dropout: Rates::of(config, settings.dropout),
         })
     }
+
+    /// The MLM loss without dropout, or `None` if nothing is masked.
+    pub fn validation_loss(&self, prepared: &PreparedStep) -> Option<f64> {
+        let _no_gradient = tch::no_grad_guard();
+        let Self { bert, head, parameters, .. } = self;
+        let compute = parameters.compute();
+        let mut sum = compute.zeros(&[]);
+        for micro in &prepared.micro_batches {
+            let pass =
+                bert.forward(parameters, &micro.batch, &micro.masked_slots, &mut Dropout::Off);
+            let prediction = head.forward(parameters, &pass.states);
+            sum += prediction.cross_entropy(&compute.upload(&micro.labels));
+        }
+        (prepared.masked_tokens > 0).then(|| sum.double_value(&[]) / prepared.masked_tokens as f64)
+    }
+}
+
+impl Learn for Learner {
+    type Prepared = PreparedStep;
+    const LOSSES: &[&str] = &["MLM loss", "contrastive loss"];
 
     /// Adds the gradient of `mlm_weight × MLM + alpha × InfoNCE` (the paper's equation 3), and
     /// returns those two losses, still on the device. Each micro-batch's sums are divided by the
     /// counts of the whole step, so the gradient is that of one batch.
-    pub fn add_gradient(&mut self, prepared: &PreparedStep, step: u64) -> Tensor {
+    fn add_gradient(&mut self, prepared: &PreparedStep, step: u64) -> Tensor {
         let Self { bert, head, parameters, gradients, settings, .. } = self;
         let compute = parameters.compute();
-        let (hidden, attention) = (self.hidden_dropout, self.attention_dropout);
-        let mut dropout = Dropout::for_step(hidden, attention, compute, settings.seed, step);
+        let mut dropout = Dropout::for_step(self.dropout, compute, settings.seed, step);
         let contrastive_loss = prepared.concepts.upload(settings.temperature, compute);
         let (masked_tokens, spans) = (prepared.masked_tokens as f64, prepared.spans as f64);
 
@@ -91,18 +107,7 @@ impl Learner {
         Tensor::stack(&[mlm, contrastive], 0)
     }
 
-    /// The MLM loss without dropout, or `None` if nothing is masked.
-    pub fn validation_loss(&self, prepared: &PreparedStep) -> Option<f64> {
-        let _no_gradient = tch::no_grad_guard();
-        let Self { bert, head, parameters, .. } = self;
-        let compute = parameters.compute();
-        let mut sum = compute.zeros(&[]);
-        for micro in &prepared.micro_batches {
-            let pass =
-                bert.forward(parameters, &micro.batch, &micro.masked_slots, &mut Dropout::Off);
-            let prediction = head.forward(parameters, &pass.states);
-            sum += prediction.cross_entropy(&compute.upload(&micro.labels));
-        }
-        (prepared.masked_tokens > 0).then(|| sum.double_value(&[]) / prepared.masked_tokens as f64)
+    fn buffers(&mut self) -> (&mut Parameters, &mut Gradients) {
+        (&mut self.parameters, &mut self.gradients)
     }
 }

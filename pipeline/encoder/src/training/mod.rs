@@ -1,25 +1,24 @@
 //! Continued pre-training: masked language modelling plus the ontology's contrastive loss.
 
-mod adamw;
+pub(crate) mod adamw;
 mod checkpoint;
 mod contrastive;
 mod examples;
-mod export;
+pub(crate) mod export;
 pub mod inspect;
 mod learner;
 mod masking;
 mod preparation;
-mod settings;
+pub(crate) mod settings;
 mod step_log;
+pub(crate) mod stepping;
 
+use std::ops::ControlFlow;
 use std::path::{Path, PathBuf};
-use std::sync::mpsc::{self, Receiver};
-use std::thread::{self, Scope};
-use std::time::Instant;
 
-use anyhow::{Context, Result, ensure};
+use anyhow::Result;
 
-use crate::compute::{Compute, download};
+use crate::compute::Compute;
 use crate::config::Config;
 use crate::tokenizer::Tokenizer;
 use crate::weights::MODEL_FILE;
@@ -31,9 +30,7 @@ use learner::Learner;
 use preparation::{PreparedStep, Preparer};
 pub use settings::TrainSettings;
 pub use step_log::StepLog;
-
-/// How many steps are kept ready, so that the device never waits for examples.
-const STEPS_AHEAD: usize = 2;
+use stepping::{Taken, take_steps};
 
 pub struct Training<'a> {
     /// The folder of the model to start from.
@@ -59,7 +56,7 @@ pub struct Training<'a> {
 /// changes no weight.
 pub fn train(
     training: Training,
-    source: impl ExampleSource,
+    mut source: impl ExampleSource,
     export_to: &Path,
     mut on_step: impl FnMut(&StepLog),
 ) -> Result<Vec<StepLog>> {
@@ -69,7 +66,7 @@ pub fn train(
     let validation = preparer.validation(&training.validation)?;
     let export = Export::start(training.base, &config, &tokenizer, export_to)?;
     let mut learner = Learner::load(training.base, &config, settings, training.compute)?;
-    let mut optimiser = AdamW::new(&learner.parameters, settings);
+    let mut optimiser = AdamW::new(&learner.parameters, settings.optimisation());
 
     let checkpoint = Checkpoint::new(training.checkpoints, training.fingerprint);
     let lost = training.kept.iter().filter(|(_, folder)| !folder.join(MODEL_FILE).exists());
@@ -81,83 +78,38 @@ pub fn train(
         on_step(&log[0]);
     }
     let steps_left = log.len() as u64 - 1..settings.steps;
-    thread::scope(|scope| -> Result<()> {
-        let prepared = prepare_ahead(scope, &preparer, source, steps_left.clone());
-        for step in steps_left {
-            let started = Instant::now();
-            let prepared = prepared.recv().context("the source of examples stopped")??;
-            let mut row = take_step(&mut learner, &mut optimiser, &prepared, settings, step)?;
-            row.seconds = started.elapsed().as_secs_f64();
-
-            // No count of steps is a multiple of 0, so an interval of 0 means never.
-            let is_last = row.step == settings.steps;
-            let kept = || training.kept.iter().filter(move |(after, _)| *after == step + 1);
-            if is_last || kept().count() > 0 || row.step.is_multiple_of(settings.validate_every) {
-                row.validation_mlm_loss = learner.validation_loss(&validation);
-            }
-            log.push(row);
-            for (_, folder) in kept() {
-                Export::start(training.base, &config, &tokenizer, folder)?.finish(&learner)?;
-            }
-            if !is_last && row.step.is_multiple_of(settings.checkpoint_every) {
-                checkpoint.save(&learner.parameters, &optimiser, &log)?;
-            }
-            on_step(&row);
+    let prepare = |step| preparer.step(&source.step(step)?, step);
+    take_steps(&mut learner, &mut optimiser, steps_left, prepare, |learner, optimiser, taken| {
+        let mut row = row_of(&taken, settings);
+        // No count of steps is a multiple of 0, so an interval of 0 means never.
+        let is_last = row.step == settings.steps;
+        let kept = || training.kept.iter().filter(move |(after, _)| *after == taken.steps_done);
+        if is_last || kept().count() > 0 || row.step.is_multiple_of(settings.validate_every) {
+            row.validation_mlm_loss = learner.validation_loss(&validation);
         }
-        Ok(())
+        log.push(row);
+        for (_, folder) in kept() {
+            Export::start(training.base, &config, &tokenizer, folder)?.finish(learner)?;
+        }
+        if !is_last && row.step.is_multiple_of(settings.checkpoint_every) {
+            checkpoint.save(&learner.parameters, optimiser, &log)?;
+        }
+        on_step(&row);
+        Ok(ControlFlow::Continue(()))
     })?;
     export.finish(&learner)?;
     Ok(log)
 }
 
-/// Reads, masks and packs the steps in order on another thread, until the receiver is dropped.
-fn prepare_ahead<'scope>(
-    scope: &'scope Scope<'scope, '_>,
-    preparer: &'scope Preparer,
-    mut source: impl ExampleSource + 'scope,
-    steps: std::ops::Range<u64>,
-) -> Receiver<Result<PreparedStep>> {
-    let (sender, receiver) = mpsc::sync_channel(STEPS_AHEAD);
-    scope.spawn(move || {
-        for step in steps {
-            let prepared = source.step(step).and_then(|examples| preparer.step(&examples, step));
-            let failed = prepared.is_err();
-            if sender.send(prepared).is_err() || failed {
-                break;
-            }
-        }
-    });
-    receiver
-}
-
-fn take_step(
-    learner: &mut Learner,
-    optimiser: &mut AdamW,
-    prepared: &PreparedStep,
-    settings: &TrainSettings,
-    step: u64,
-) -> Result<StepLog> {
-    let learning_rate = settings.learning_rate_at(step);
-    let losses = learner.add_gradient(prepared, step);
-    let Learner { parameters, gradients, .. } = learner;
-    let norm = optimiser.update(parameters, gradients, &losses, learning_rate, step)?;
-
-    // The step's only wait for the device.
-    let values = download::<f64>(&tch::Tensor::cat(&[losses, norm.view(1)], 0));
-    let [mlm, contrastive, norm] = values[..] else { unreachable!("two losses and a norm") };
-    ensure!(
-        values.iter().all(|value| value.is_finite()),
-        "step {} is not finite (MLM loss {mlm}, contrastive loss {contrastive}, gradient norm \
-         {norm}), so training stopped before its update. Lower the learning rate, or use f32.",
-        step + 1
-    );
-    Ok(StepLog {
-        step: step + 1,
-        learning_rate,
-        mlm_loss: (settings.mlm_weight != 0.0).then_some(mlm),
-        contrastive_loss: prepared.has_contrastive_term.then_some(contrastive),
-        gradient_norm: Some(norm),
-        tokens: prepared.tokens,
-        ..StepLog::default()
-    })
+fn row_of(taken: &Taken<PreparedStep>, settings: &TrainSettings) -> StepLog {
+    StepLog {
+        step: taken.steps_done,
+        learning_rate: taken.learning_rate,
+        mlm_loss: (settings.mlm_weight != 0.0).then_some(taken.losses[0]),
+        contrastive_loss: taken.prepared.has_contrastive_term.then_some(taken.losses[1]),
+        gradient_norm: Some(taken.gradient_norm),
+        validation_mlm_loss: None,
+        tokens: taken.prepared.tokens,
+        seconds: taken.seconds,
+    }
 }

@@ -76,10 +76,7 @@ impl<'a> Preparer<'a> {
             let base = training.base.display();
             format!("{base}: the tokenizer has no mask token. Set mask_token in its settings.")
         })?;
-        let batch_tokens = match settings.micro_batch_tokens {
-            0 => training.compute.tile_sizes().batch_tokens,
-            tokens => tokens,
-        };
+        let batch_tokens = batch::micro_batch_tokens(settings.micro_batch_tokens, training.compute);
         Ok(Self { settings, config, masker, targets, batch_tokens })
     }
 

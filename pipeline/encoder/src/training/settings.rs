@@ -2,6 +2,8 @@
 
 use anyhow::{Result, ensure};
 
+use super::adamw::Optimisation;
+
 #[derive(Clone, Debug, PartialEq)]
 pub struct TrainSettings {
     pub steps: u64,
@@ -34,30 +36,27 @@ pub struct TrainSettings {
 
 impl TrainSettings {
     pub(super) fn check(&self) -> Result<()> {
-        let dropout = self.dropout.unwrap_or(0.0);
-        for (name, value, is_allowed, allowed) in [
-            ("learning_rate", self.learning_rate, self.learning_rate >= 0.0, "0 or more"),
-            ("weight_decay", self.weight_decay, self.weight_decay >= 0.0, "0 or more"),
-            ("clip_norm", self.clip_norm, self.clip_norm >= 0.0, "0 or more"),
+        self.optimisation().check(self.dropout)?;
+        check_ranges(&[
             ("mlm_weight", self.mlm_weight, self.mlm_weight >= 0.0, "0 or more"),
             ("alpha", self.alpha, self.alpha >= 0.0, "0 or more"),
             ("temperature", self.temperature, self.temperature > 0.0, "more than 0"),
             ("sigma", self.sigma, self.sigma > 0.0, "more than 0"),
             ("mask_rate", self.mask_rate, (0.0..=1.0).contains(&self.mask_rate), "0 to 1"),
-            ("dropout", dropout, (0.0..1.0).contains(&dropout), "0 or more, and less than 1"),
-        ] {
-            ensure!(is_allowed, "{name} cannot be {value}. Set it to {allowed}.");
-        }
-        Ok(())
+        ])
     }
 
-    /// Linear warm-up from 0, then linear decay, as transformers' scheduler. `step` counts from 0.
-    pub(super) fn learning_rate_at(&self, step: u64) -> f64 {
-        let (part, whole) = if step < self.warmup_steps {
-            (step, self.warmup_steps)
-        } else {
-            (self.steps - step, self.steps - self.warmup_steps)
-        };
-        self.learning_rate * part as f64 / whole as f64
+    pub(super) fn optimisation(&self) -> Optimisation {
+        let Self { steps, warmup_steps, learning_rate, weight_decay, clip_norm, .. } = *self;
+        let layer_decay = 1.0;
+        Optimisation { steps, warmup_steps, learning_rate, layer_decay, weight_decay, clip_norm }
     }
+}
+
+/// Each row has a setting's name and value, whether that is allowed, and what is.
+pub fn check_ranges(settings: &[(&str, f64, bool, &str)]) -> Result<()> {
+    for (name, value, is_allowed, allowed) in settings {
+        ensure!(is_allowed, "{name} cannot be {value}. Set it to {allowed}.");
+    }
+    Ok(())
 }
