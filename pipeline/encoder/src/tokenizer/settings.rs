@@ -17,7 +17,7 @@ pub const CLS: Role = ("cls_token", "[CLS]", "<s>");
 pub const SEP: Role = ("sep_token", "[SEP]", "</s>");
 pub const UNKNOWN: Role = ("unk_token", "[UNK]", "<unk>");
 const MASK: Role = ("mask_token", "[MASK]", "<mask>");
-const PAD: Role = ("pad_token", "[PAD]", "<pad>");
+pub const PAD: Role = ("pad_token", "[PAD]", "<pad>");
 const ROLES: [Role; 5] = [CLS, SEP, UNKNOWN, MASK, PAD];
 
 pub struct Settings {
@@ -58,6 +58,13 @@ impl Settings {
             json.insert("add_prefix_space".into(), bytes.add_prefix_space.into());
         }
         json_file::write_without_paths(&folder.join(FILE), json)
+    }
+
+    /// The same settings for another vocabulary.
+    pub fn without_ids(&self) -> Self {
+        let mut json = self.json.clone();
+        json.retain(|key, _| key != "added_tokens_decoder" && key != "vocab_size");
+        Self { path: self.path.clone(), json }
     }
 
     fn flag(&self, key: &str) -> Option<bool> {
@@ -145,6 +152,15 @@ fn spelling_of(token: &Value) -> Option<&str> {
 impl SpecialTokens {
     pub fn contains(&self, id: u32) -> bool {
         self.all.binary_search(&id).is_ok()
+    }
+
+    pub fn ids(&self) -> &[u32] {
+        &self.all
+    }
+
+    /// The token that stands in for a text that has none.
+    pub fn for_nothing(&self) -> u32 {
+        self.unknown.unwrap_or(self.sep)
     }
 
     /// Whether a special token came out of the model because the text spells it.

@@ -78,7 +78,7 @@ impl PieceCache {
     }
 }
 
-fn cuts(text: &str) -> impl Iterator<Item = usize> {
+pub fn cuts(text: &str) -> impl Iterator<Item = usize> {
     let is_solid = |character: Option<char>| character.is_some_and(|c| !c.is_whitespace());
     let spaces = text.bytes().enumerate().filter(|&(_, byte)| byte == b' ').map(|(at, _)| at);
     spaces.filter(move |&at| {
