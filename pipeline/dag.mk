@@ -3,7 +3,8 @@
 
 RECIPE ?= data/sample.toml
 OUT ?= out
-STAGES := ontology ingest parse spans link-exact link-embed distance tokenize anchors train evaluate
+STAGES := ontology ingest parse spans link-exact link-embed distance vocab tokenize anchors \
+  train finetune evaluate
 
 # libtorch's idle threads spin for milliseconds by default. Beside one other busy process that
 # makes training 1.7 times as slow, and on an idle machine it gains nothing measurable.

@@ -42,6 +42,16 @@ text_enum! {
     }
 }
 
+text_enum! {
+    /// What a task uses a document for.
+    Split {
+        Train = "train",
+        Validation = "validation",
+        Test = "test",
+        Predict = "predict",
+    }
+}
+
 tables! {
     /// Every active concept of the ontology. Written by `ontology`.
     concepts, version 1, Concept {
@@ -121,6 +131,30 @@ tables! {
         concept_id: Option<String>,
         /// The rest, where the gold file gives several.
         other_concept_ids: Vec<String>,
+    }
+
+    /// The labelled data of each task, and its folds. Written by `ingest`.
+    task_documents, version 1, TaskDocument {
+        /// The name of its `[tasks.NAME]` section.
+        task: String,
+        /// Counts from 0 in each task.
+        document_number: u32,
+        /// Your own id; else the file and line.
+        document_id: String,
+        /// Usually the patient.
+        group_id: Option<String>,
+        /// `train`, `validation`, `test` or `predict`. With folds: what it is in all but its own.
+        split: Split,
+        /// The fold in which it is tested, from 0; null where the splits are given.
+        fold: Option<u32>,
+        /// The whole text.
+        text: String,
+        /// Its classes, or the type of each entity.
+        labels: Vec<String>,
+        /// The start of each entity.
+        char_starts: Vec<CharOffset>,
+        /// The end of each entity.
+        char_ends: Vec<CharOffset>,
     }
 
     /// Sentences with their dependency trees, a list item per token. Whitespace is no token.
@@ -230,16 +264,28 @@ tables! {
         distances: Bytes,
     }
 
-    /// Model inputs: a sentence, or a window of a long one. Without an ontology, a line of a
-    /// document stands for a sentence. Written by `tokenize`.
+    /// The tokens of a clinical vocabulary. Written by `vocab`.
+    vocabulary, version 1, VocabularyToken {
+        /// As in `examples`.
+        token_id: u32,
+        /// As the tokenizer spells it.
+        token: String,
+        /// In the training text.
+        occurrences: u64,
+        /// Whether the base has it too.
+        in_base: bool,
+    }
+
+    /// Model inputs: a sentence, a window of a long one, or with `train.join` a full row. Without an
+    /// ontology, a line of a document stands for a sentence. Written by `tokenize`.
     examples, version 1, Example {
-        /// Its document.
+        /// Its document; the first, in a joined row.
         document_key: u64,
-        /// Null without an ontology.
+        /// Null without an ontology, and in a joined row.
         sentence_id: Option<u64>,
         /// `train` or `validation`.
         role: Role,
-        /// In the vocabulary of `train.base`, special tokens included.
+        /// In the vocabulary of the starting model, special tokens included.
         token_ids: Vec<u32>,
         /// The first token of each link.
         span_starts: Vec<TokenIndex>,
@@ -261,7 +307,7 @@ tables! {
     training_log, version 1, TrainingStep {
         /// `default`, or a variant's name.
         model: String,
-        /// Steps done. Row 0 is the base model.
+        /// Steps done. Row 0 is the starting model.
         step: u64,
         /// In this step.
         learning_rate: f64,
@@ -279,25 +325,84 @@ tables! {
         seconds: f64,
     }
 
+    /// A row for each entity or class that a task model found in a document that it did not train
+    /// on. Written by `finetune`.
+    predictions, version 1, Prediction {
+        /// As in `metrics`.
+        model: String,
+        /// As in `metrics`.
+        checkpoint: Option<u64>,
+        /// As in `task_documents`.
+        task: String,
+        /// The fold that the model was made for.
+        fold: Option<u32>,
+        /// The seed of fine-tuning.
+        seed: u64,
+        /// `validation`, `test` or `predict`.
+        split: Split,
+        /// As in `task_documents`.
+        document_number: u32,
+        /// The same, by your own id.
+        document_id: String,
+        /// The class, or the entity's type.
+        label: String,
+        /// In the document; null for a class.
+        char_start: Option<CharOffset>,
+        /// In the document.
+        char_end: Option<CharOffset>,
+        /// The text between those offsets.
+        text: Option<String>,
+        /// The model's probability.
+        score: f32,
+    }
+
+    /// A row per epoch of fine-tuning. Written by `finetune`.
+    finetuning_log, version 1, FinetuningEpoch {
+        /// As in `predictions`.
+        model: String,
+        /// As in `predictions`.
+        checkpoint: Option<u64>,
+        /// As in `predictions`.
+        task: String,
+        /// As in `predictions`.
+        fold: Option<u32>,
+        /// As in `predictions`.
+        seed: u64,
+        /// Epochs done.
+        epoch: u32,
+        /// The mean over the epoch's steps.
+        training_loss: f64,
+        /// After the epoch.
+        validation_loss: f64,
+        /// True for the epoch whose weights were kept.
+        best: bool,
+        /// Tokens trained on in the epoch, without padding.
+        tokens: u64,
+        /// The time that the epoch took.
+        seconds: f64,
+    }
+
     /// Scores. Written by `evaluate`.
     metrics, version 1, Metric {
-        /// `default`, a variant's name, `base`, or a baseline as the recipe names it.
+        /// `default`, a variant's name, `base`, `trivial`, or a baseline as the recipe names it.
         model: String,
-        /// The training seed; null for a model that this run did not train.
+        /// For a task, the seed of fine-tuning, and null in the mean over folds and seeds. Else the
+        /// seed of training, and null for a model that this run did not train.
         seed: Option<u64>,
-        /// The training step of the scored model; null for the finished model.
+        /// The number of a kept checkpoint, from 1. Null for the model as a whole, which in a task
+        /// is the checkpoint that validation chose.
         checkpoint: Option<u64>,
-        /// `representation`.
+        /// `representation`, a task's name, or `mean` for the mean over tasks.
         task: String,
-        /// The gold set.
+        /// The gold set; for a task, `validation` or `test`.
         split: String,
-        /// Null where the task has no folds.
+        /// Null where the task has no folds, and in a mean.
         fold: Option<u32>,
         /// Its name; docs/method.md defines each.
         metric: String,
         /// The score.
         value: f64,
-        /// The lower end of its interval, where it has one.
+        /// The lower end of its 95% interval, where it has one.
         low: Option<f64>,
         /// The upper end.
         high: Option<f64>,

@@ -12,7 +12,7 @@ const PART_CONCEPTS: usize = 4096;
 
 fn main() -> ExitCode {
     let about = "Embeds preferred terms with the base model, into the table anchors";
-    ontobert_runtime::stage(&[Step::Anchors], about, run)
+    ontobert_runtime::stage(Step::Anchors, about, run)
 }
 
 fn run(job: &Job) -> Result<()> {

@@ -3,6 +3,8 @@
 pub mod passages;
 pub mod reading;
 pub mod results;
+pub mod task_data;
+pub mod task_text;
 
 /// Counts in the footers of `examples`. From them `train` plans an epoch without reading the rows.
 pub const TRAINING_EXAMPLES: &str = "training examples";

@@ -39,7 +39,7 @@ static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
 
 fn main() -> ExitCode {
     let about = "Finds the shortest IS-A paths between linked concepts, into the table distances";
-    ontobert_runtime::stage(&[Step::Distance], about, run)
+    ontobert_runtime::stage(Step::Distance, about, run)
 }
 
 fn run(job: &Job) -> Result<()> {

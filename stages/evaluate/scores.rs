@@ -9,10 +9,11 @@ use ontobert_metrics::{
     UnitVectors, clustering, discrimination_gap, nearest_neighbour_accuracy, separation,
 };
 use ontobert_runtime::Job;
+use ontobert_runtime::recipe::REPRESENTATION_TASK;
 use ontobert_schemas::{CharOffset, MentionEmbedding, Metric};
 
-use crate::Candidate;
 use crate::gold::{Gold, GoldSet};
+use crate::representations::Candidate;
 
 /// Every model's k-means starts from the same draws.
 const CLUSTER_SEED: u64 = 0;
@@ -77,7 +78,7 @@ pub fn score(
             model: model.name.clone(),
             seed: model.seed,
             checkpoint: None,
-            task: "representation".into(),
+            task: REPRESENTATION_TASK.into(),
             split: set.name.clone(),
             fold: None,
             metric: metric.into(),

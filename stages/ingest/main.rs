@@ -1,7 +1,10 @@
-//! Cuts the corpus and the gold sets into parts of `documents`, and holds some text out.
+//! Cuts the corpus and the gold sets into parts of `documents`, and holds some text out. Reads
+//! the labelled data of tasks.
 
 mod bundles;
 mod cutter;
+mod folds;
+mod task;
 
 use std::process::ExitCode;
 
@@ -16,8 +19,11 @@ use crate::bundles::SourceFile;
 use crate::cutter::Cutter;
 
 fn main() -> ExitCode {
-    let about = "Reads the corpus and the gold sets into the tables documents and mentions";
-    ontobert_runtime::stage(&[Step::Ingest], about, run)
+    let about = "Reads the corpus, gold sets and tasks into documents, mentions and task_documents";
+    ontobert_runtime::stage(Step::Ingest, about, |job| match job.work().task {
+        Some(task) => task::run(job, task),
+        None => run(job),
+    })
 }
 
 fn run(job: &Job) -> Result<()> {

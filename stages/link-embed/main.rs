@@ -11,7 +11,7 @@ use ontobert_runtime::Step;
 fn main() -> ExitCode {
     let about =
         "Finds the nearest term for the spans that equal none: the tables matches and links";
-    ontobert_runtime::stage(&[Step::Matches, Step::LinkEmbed], about, |job| match job.step() {
+    ontobert_runtime::stage(Step::LinkEmbed, about, |job| match job.step() {
         Step::Matches => matches::run(job),
         _ => links::run(job),
     })

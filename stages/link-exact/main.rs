@@ -33,7 +33,7 @@ static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
 
 fn main() -> ExitCode {
     let about = "Links the spans that equal a term, into the table exact_links";
-    ontobert_runtime::stage(&[Step::LinkExact], about, run)
+    ontobert_runtime::stage(Step::LinkExact, about, run)
 }
 
 fn run(job: &Job) -> Result<()> {

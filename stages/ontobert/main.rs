@@ -1,6 +1,7 @@
 //! The front door: everything that is not a stage.
 
 mod plan;
+mod predictions;
 mod sql;
 
 use std::io::Write;
@@ -38,6 +39,8 @@ enum Command {
         #[arg(long, value_name = "DIR", default_value = "out")]
         out: PathBuf,
     },
+    /// Writes the entities that a task model found, as MultiClinNER's TSV or as brat
+    Predictions(predictions::Args),
     /// Prints the folder of a Hugging Face model, and downloads it where needed
     Locate {
         /// Such as spacy/nl_core_news_md
@@ -61,6 +64,7 @@ fn run(command: Command) -> Result<()> {
     let text = match command {
         Command::Plan { run, goals } => return plan::run(&run, &goals),
         Command::Sql(args) => return sql::run(&args),
+        Command::Predictions(args) => return predictions::run(&args),
         Command::Results { out } => return ontobert::results::print(&Run::new(&out)),
         Command::Locate { id } => {
             let kind = if id.starts_with("spacy/") { ModelKind::Spacy } else { ModelKind::Encoder };

@@ -2,16 +2,16 @@
 
 use anyhow::{Context, Result, ensure};
 use ontobert::reading;
-use ontobert_encoder::{Config, Pooling, Tokenizer};
+use ontobert_encoder::{Config, Pooling, Tokenizer, starting};
 use ontobert_formats::{Counts, corpus, gold};
 use ontobert_runtime::recipe::Recipe;
-use ontobert_runtime::{Model, Plan, RunArgs, Step, log};
+use ontobert_runtime::{Model, Plan, RunArgs, Step, Work, log};
 
 pub fn run(args: &RunArgs, goals: &[String]) -> Result<()> {
     let plan = Plan::new(args, goals)?;
     let mut encoders = Vec::new();
-    for (step, recipe) in plan.jobs() {
-        check(step, recipe, &mut encoders)?;
+    for work in plan.jobs() {
+        check(work, &mut encoders)?;
     }
     encoders.sort_by(|a, b| a.name.cmp(&b.name));
     encoders.dedup_by(|a, b| a.name == b.name);
@@ -21,7 +21,7 @@ pub fn run(args: &RunArgs, goals: &[String]) -> Result<()> {
     for folder in plan.unused_models() {
         log!("plan: warning: {} is obsolete: its variant now shares a model", folder.display());
     }
-    match plan.labels().as_slice() {
+    match plan.summary().as_slice() {
         [] => log!("plan: everything is up to date"),
         jobs => log!("plan: {}", jobs.join(", ")),
     }
@@ -29,7 +29,7 @@ pub fn run(args: &RunArgs, goals: &[String]) -> Result<()> {
 }
 
 /// Adds the encoders that the step opens, which are checked once each.
-fn check(step: Step, recipe: &Recipe, encoders: &mut Vec<Model>) -> Result<()> {
+fn check(Work { step, recipe, task, trial }: Work, encoders: &mut Vec<Model>) -> Result<()> {
     match step {
         Step::Ingest => {
             let options = reading::corpus_options(recipe);
@@ -48,6 +48,18 @@ fn check(step: Step, recipe: &Recipe, encoders: &mut Vec<Model>) -> Result<()> {
                 Pooling::of_folder(&model.folder()?)?;
                 encoders.push(model);
             }
+        }
+        Step::Vocab => {
+            let base = recipe.base()?.folder()?;
+            starting::check(&base, &ontobert_compute::starting_weights(recipe))?;
+        }
+        Step::Finetune => {
+            ontobert_compute::check_device(recipe)?;
+            let (task, trial) = task.zip(trial).context("the job has no task")?;
+            // A trained model takes as many tokens as its base.
+            let model = trial.subject.reference(recipe)?.map_or_else(|| recipe.base(), Ok)?;
+            ontobert_compute::task_tokens(task, &model.folder()?)?;
+            encoders.push(model);
         }
         Step::Tokenize => {
             ontobert_compute::max_tokens(recipe)?;

@@ -19,7 +19,7 @@ static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
 
 fn main() -> ExitCode {
     let about = "Reads RF2, OBO and TSV files into the tables concepts, terms, is_a and retired";
-    ontobert_runtime::stage(&[Step::Ontology], about, run)
+    ontobert_runtime::stage(Step::Ontology, about, run)
 }
 
 fn run(job: &Job) -> Result<()> {

@@ -12,7 +12,7 @@ use ontobert_syntax::Parser;
 
 fn main() -> ExitCode {
     let about = "Parses documents with a spaCy model into the table sentences";
-    ontobert_runtime::stage(&[Step::Parse], about, run)
+    ontobert_runtime::stage(Step::Parse, about, run)
 }
 
 fn run(job: &Job) -> Result<()> {

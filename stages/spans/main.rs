@@ -12,7 +12,7 @@ static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
 
 fn main() -> ExitCode {
     let about = "Picks the candidates for linking out of sentences, into the table spans";
-    ontobert_runtime::stage(&[Step::Spans], about, run)
+    ontobert_runtime::stage(Step::Spans, about, run)
 }
 
 fn run(job: &Job) -> Result<()> {

@@ -1,13 +1,13 @@
-//! Continues the base model's pretraining with MLM and the distance-weighted contrastive loss.
+//! Pretrains the starting model with MLM and the distance-weighted contrastive loss.
 
 mod stream;
 mod targets;
 
 use std::process::ExitCode;
 
-use anyhow::Result;
-use ontobert_compute::training_compute;
-use ontobert_encoder::{StepLog, TrainSettings, Training};
+use anyhow::{Result, ensure};
+use ontobert_compute::{hold_device, training_compute};
+use ontobert_encoder::{Config, StepLog, TrainSettings, Training};
 use ontobert_runtime::{Job, Progress, Step, recipe, thousands};
 use ontobert_schemas::{Example, TrainingStep};
 
@@ -15,16 +15,17 @@ use crate::stream::Stream;
 
 fn main() -> ExitCode {
     let about = "Trains the encoder, and writes the folder model and the table training_log";
-    ontobert_runtime::stage(&[Step::Train], about, run)
+    ontobert_runtime::stage(Step::Train, about, run)
 }
 
 fn run(job: &Job) -> Result<()> {
     let keys = &job.recipe.train;
-    let _device = job.hold_device()?;
-    let compute = training_compute(job)?;
+    let (compute, start) = (training_compute(job)?, job.starting_model()?);
+    let _device = hold_device(job, compute)?;
     let examples = job.input::<Example>()?;
     let contrastive = job.recipe.has_ontology() && keys.alpha > 0.0;
-    let (targets, concepts) = contrastive.then(|| targets::load(job)).transpose()?.unzip();
+    let width = Config::load(&start)?.hidden_size();
+    let (targets, concepts) = contrastive.then(|| targets::load(job, width)).transpose()?.unzip();
     let stream = Stream::new(examples.parts(), concepts, keys)?;
     let validation = stream::validation(examples.parts())?;
     if validation.is_empty() {
@@ -35,14 +36,14 @@ fn run(job: &Job) -> Result<()> {
     let steps = keys.steps.unwrap_or(steps_in_epochs as u64);
     job.note(&format!("{} steps on {compute}", thousands(steps)));
     let training = Training {
-        base: &job.recipe.base()?.folder()?,
+        base: &start,
         settings: settings(keys, steps),
         compute,
         targets,
         validation,
         checkpoints: &job.checkpoints(),
         fingerprint: job.fingerprint().as_str(),
-        kept: Vec::new(),
+        kept: kept_steps(keys, steps)?.zip(job.kept_outputs()?).collect(),
     };
     let progress = job.progress(steps, "steps");
     let report = |step: &StepLog| report(job, &progress, step);
@@ -52,6 +53,16 @@ fn run(job: &Job) -> Result<()> {
     job.count("steps", steps as usize);
     job.count("tokens", log.iter().map(|step| step.tokens as usize).sum());
     Ok(())
+}
+
+/// The steps after which the model is kept.
+fn kept_steps(keys: &recipe::Train, steps: u64) -> Result<impl Iterator<Item = u64>> {
+    let kept = u64::from(keys.kept_checkpoints);
+    ensure!(
+        kept <= steps,
+        "train.kept_checkpoints is {kept}, in a run of {steps} steps. Lower it."
+    );
+    Ok((1..kept).map(move |number| (number * steps).div_ceil(kept)))
 }
 
 fn settings(keys: &recipe::Train, steps: u64) -> TrainSettings {

@@ -1,10 +1,17 @@
 //! The recipe's model keys, as the encoder takes them. This is apart from the stages' common code
 //! because a program that names the encoder loads libtorch when it starts.
 
+use std::fs::File;
+use std::path::Path;
+
 use anyhow::{Result, ensure};
 use ontobert_encoder as encoder;
+use ontobert_encoder::starting::Weights;
 use ontobert_runtime::Job;
-use ontobert_runtime::recipe::{Device, Precision, Recipe};
+use ontobert_runtime::recipe::{Device, Precision, Recipe, Strategy, Task};
+
+/// The window of both papers.
+const TASK_TOKENS: usize = 512;
 
 pub fn training_compute(job: &Job) -> Result<encoder::Compute> {
     let precision = match job.recipe.train.precision {
@@ -48,4 +55,31 @@ pub fn max_tokens(recipe: &Recipe) -> Result<usize> {
         base.name
     );
     Ok(wanted)
+}
+
+/// The length of a task's windows under this model.
+pub fn task_tokens(task: &Task, model: &Path) -> Result<usize> {
+    let limit = encoder::Config::load(model)?.max_tokens();
+    let wanted = task.keys.max_tokens.unwrap_or(limit.min(TASK_TOKENS));
+    ensure!(
+        wanted <= limit,
+        "{}.max_tokens is {wanted}, but the limit of {} is {limit}. Lower it.",
+        task.section(),
+        model.display()
+    );
+    Ok(wanted)
+}
+
+pub fn starting_weights(Recipe { vocab, train, .. }: &Recipe) -> Weights {
+    let (layers, hidden_size, heads) = (vocab.layers, vocab.hidden_size, vocab.heads);
+    match train.strategy {
+        Strategy::Scratch => Weights::New { layers, hidden_size, heads, seed: train.seed },
+        Strategy::Continue | Strategy::Vocabulary => Weights::Inherited,
+    }
+}
+
+/// Waits for the device, unless the job was told to leave room for others on a CPU.
+pub fn hold_device(job: &Job, compute: encoder::Compute) -> Result<Option<File>> {
+    let cores = std::thread::available_parallelism().map_or(1, usize::from);
+    (compute.is_gpu() || 2 * job.threads() > cores).then(|| job.hold_device()).transpose()
 }

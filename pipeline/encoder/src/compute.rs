@@ -66,6 +66,10 @@ impl Compute {
         Ok(Self { device, kind })
     }
 
+    pub fn is_gpu(self) -> bool {
+        self.device.is_cuda()
+    }
+
     pub(crate) fn tile_sizes(self) -> TileSizes {
         if self.device.is_cuda() {
             TileSizes {

@@ -1,16 +1,18 @@
 //! The frame of every stage's `main`: arguments, checks before the work, and the closing line.
 
+use std::collections::HashSet;
 use std::io::ErrorKind;
 use std::num::NonZeroUsize;
 use std::path::PathBuf;
 use std::process::ExitCode;
 use std::time::Instant;
 
-use anyhow::{Context, Result};
+use anyhow::{Context, Result, ensure};
 use clap::{Args, CommandFactory, FromArgMatches, Parser};
 
 use crate::freshness::{Freshness, job_fingerprint};
 use crate::graph::{Graph, JobId};
+use crate::plan::require_jobs;
 use crate::recipe::{DEFAULT_MODEL, Recipe};
 use crate::run::Contents;
 use crate::sources::{Download, Sources};
@@ -37,7 +39,7 @@ impl RunArgs {
     pub(crate) fn open(&self) -> Result<(Graph, Run)> {
         let threads = self.threads.map_or(0, NonZeroUsize::get);
         rayon::ThreadPoolBuilder::new().num_threads(threads).build_global()?;
-        Ok((Graph { recipes: Recipe::load(&self.recipe, &self.set)? }, Run::new(&self.out)))
+        Ok((Graph::new(Recipe::load(&self.recipe, &self.set)?), Run::new(&self.out)))
     }
 }
 
@@ -52,27 +54,27 @@ struct StageArgs {
     /// Does all the work again, also where the results are up to date
     #[arg(long)]
     force: bool,
-    /// Runs one step of a plan
+    /// Runs one job of a plan
     #[arg(long, hide = true)]
-    step: Option<String>,
+    job: Option<String>,
 }
 
-/// The `main` of a stage. Calls `work` for each of its steps that is out of date.
-pub fn stage(steps: &[Step], about: &'static str, work: impl Fn(&Job) -> Result<()>) -> ExitCode {
-    stage_then(steps, about, work, |_| Ok(()))
+/// The `main` of a stage. Calls `work` for each job of the step's stage that is out of date.
+pub fn stage(step: Step, about: &'static str, work: impl Fn(&Job) -> Result<()>) -> ExitCode {
+    stage_then(step, about, work, |_| Ok(()))
 }
 
 /// The same, with `show` called once the outputs are in place.
 pub fn stage_then(
-    steps: &[Step],
+    step: Step,
     about: &'static str,
     work: impl Fn(&Job) -> Result<()>,
     show: impl Fn(&Run) -> Result<()>,
 ) -> ExitCode {
-    let program = format!("ontobert-{}", steps[0].stage());
+    let program = format!("ontobert-{}", step.stage());
     let matches = StageArgs::command().name(&program).about(about).get_matches();
     let mut args = StageArgs::from_arg_matches(&matches).unwrap_or_else(|error| error.exit());
-    let by_hand = args.step.is_none();
+    let by_hand = args.job.is_none();
     if by_hand && args.model != DEFAULT_MODEL {
         // Were the other models changed too, the variant could come to share, and replace, their jobs.
         for pair in args.run.set.iter_mut().filter(|pair| !pair.starts_with("models.")) {
@@ -81,9 +83,14 @@ pub fn stage_then(
     }
     let outcome = args.run.open().and_then(|(graph, run)| {
         let model = graph.model(&args.model)?;
-        for &step in steps.iter().filter(|s| args.step.as_ref().is_none_or(|only| only == s.name()))
-        {
-            run_job(&graph, &run, graph.job(step, model), args.force, &work)?;
+        let mut jobs = graph.stage_jobs(step.stage(), model);
+        if let Some(only) = &args.job {
+            jobs.retain(|&job| graph.place(job).name() == *only);
+            ensure!(!jobs.is_empty(), "the recipe has changed since the plan. Run `make` again.");
+        }
+        require_jobs(step.stage(), &jobs, &args.run.recipe)?;
+        for job in jobs {
+            run_job(&graph, &run, job, args.force, &work)?;
         }
         // A plan has stored the layout already, and shows the results after its last job.
         if by_hand {
@@ -113,35 +120,35 @@ fn run_job(
     force: bool,
     work: &dyn Fn(&Job) -> Result<()>,
 ) -> Result<()> {
-    let (recipe, label) = (&graph.recipes[id.owner], graph.label(id));
+    let (recipe, label, place) = (&graph.recipes[id.owner], graph.label(id), graph.place(id));
     let mut sources = Sources::new(run);
-    let mut inputs = Contents::new();
+    let (mut inputs, mut warned) = (Contents::new(), HashSet::new());
     let mut freshness = Freshness::new(graph, run, &mut sources, Download::Never);
     for input in graph.inputs(id) {
-        let (owner, stage) = (&graph.recipes[input.owner].name, input.step.stage());
-        let record = run.finished(owner, input.step)?.with_context(|| {
-            let home = run.home(owner);
+        let (place, stage) = (graph.place(input), input.step.stage());
+        let record = run.finished(&place)?.with_context(|| {
+            let home = run.home(&place);
             format!(
                 "{} has no finished output of {stage}. Run `make {stage}` first.",
                 home.display()
             )
         })?;
         // Where the sources of earlier stages are not on this machine, there is no telling.
-        if freshness.is_stale(input).unwrap_or(false) {
+        if freshness.is_stale(input).unwrap_or(false) && warned.insert(stage) {
             log!(
                 "{label}: warning: the output of {stage} is stale: it was made from other files or \
                  settings. `make {stage}` renews it."
             );
         }
-        inputs.insert(input.step.name().to_owned(), record.content);
+        inputs.insert(place.name(), record.content);
     }
     let basis = graph.basis(id, &mut sources, Download::Allowed)?;
     let fingerprint = job_fingerprint(&basis, &inputs);
 
-    let lock = run.staging(&recipe.name).join(format!("{}.lock", id.step.name()));
+    let lock = run.staging(&place).join(format!("{}.lock", id.step.name()));
     let _lock = store::lock(&lock, || log!("{label}: waiting for another call of this job"))?;
     sources.save()?;
-    let earlier = run.finished(&recipe.name, id.step)?.filter(|_| !force);
+    let earlier = run.finished(&place)?.filter(|_| !force);
     if let Some(record) = earlier.filter(|record| record.fingerprint.as_ref() == Some(&fingerprint))
     {
         log!("{label}: up to date, with {}", record.counts);
@@ -149,9 +156,22 @@ fn run_job(
     }
 
     let started = Instant::now();
-    let (staged, counts) = Default::default();
-    let job = Job { recipe, id, graph, run, basis, inputs, fingerprint, force, staged, counts };
-    job.check_model_folder()?;
+    let (staged, folders, counts) = Default::default();
+    let job = Job {
+        recipe,
+        id,
+        place,
+        graph,
+        run,
+        basis,
+        inputs,
+        fingerprint,
+        force,
+        staged,
+        folders,
+        counts,
+    };
+    job.check_model_folders()?;
     work(&job)?;
     let record = job.commit(started.elapsed().as_secs_f64())?;
     log!("{label}: {} in {:.1} s", record.counts, record.seconds);

@@ -1,5 +1,7 @@
 //! Whether a job's stored result is what the recipe would give now.
 
+use std::collections::HashMap;
+
 use anyhow::Result;
 
 use crate::graph::{Graph, JobId};
@@ -18,7 +20,7 @@ pub(crate) struct Freshness<'a> {
     run: &'a Run,
     sources: &'a mut Sources,
     download: Download,
-    known: Vec<(JobId, Option<Fingerprint>)>,
+    known: HashMap<JobId, Option<Fingerprint>>,
 }
 
 impl<'a> Freshness<'a> {
@@ -28,7 +30,7 @@ impl<'a> Freshness<'a> {
         sources: &'a mut Sources,
         download: Download,
     ) -> Self {
-        Self { graph, run, sources, download, known: Vec::new() }
+        Self { graph, run, sources, download, known: HashMap::new() }
     }
 
     /// Also true where an earlier job is stale, since its result may yet change.
@@ -37,21 +39,21 @@ impl<'a> Freshness<'a> {
     }
 
     fn current_content(&mut self, job: JobId) -> Result<Option<Fingerprint>> {
-        if let Some((_, content)) = self.known.iter().find(|(known, _)| *known == job) {
+        if let Some(content) = self.known.get(&job) {
             return Ok(content.clone());
         }
         let mut inputs = Vec::new();
         for input in self.graph.inputs(job) {
             let content = self.current_content(input)?;
-            inputs.push(content.map(|content| (input.step.name().to_owned(), content)));
+            inputs.push(content.map(|content| (self.graph.place(input).name(), content)));
         }
         let basis = self.graph.basis(job, self.sources, self.download)?;
         let inputs: Option<Contents> = inputs.into_iter().collect();
         let wanted = inputs.map(|inputs| job_fingerprint(&basis, &inputs));
-        let record = self.run.finished(&self.graph.recipes[job.owner].name, job.step)?;
+        let record = self.run.finished(&self.graph.place(job))?;
         let current = record.filter(|record| wanted.is_some() && record.fingerprint == wanted);
         let content = current.map(|record| record.content);
-        self.known.push((job, content.clone()));
+        self.known.insert(job, content.clone());
         Ok(content)
     }
 }

@@ -1,27 +1,41 @@
-//! The jobs of a recipe: a step for each model, where models that agree share the job.
+//! The jobs of a recipe: a step for each model, task and trial, where models that agree share the
+//! job.
+
+use std::collections::HashMap;
+use std::sync::{Mutex, PoisonError};
 
 use anyhow::{Context, Result};
 use serde_json::json;
 
+use crate::needs::Work;
 use crate::recipe::{DEFAULT_MODEL, Recipe};
-use crate::run::Layout;
+use crate::run::{Layout, Place};
 use crate::sources::{Download, Sources};
-use crate::{Fingerprint, Step};
+use crate::{Fingerprint, Step, Trial};
 
 /// A step, done for the first model that needs it.
-#[derive(Clone, Copy, Debug, PartialEq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub(crate) struct JobId {
     pub step: Step,
     /// An index of `Graph::recipes`.
     pub owner: usize,
+    /// An index of the owner's tasks.
+    pub task: Option<usize>,
+    pub trial: Option<Trial>,
 }
 
 pub(crate) struct Graph {
     /// The recipe's own model first.
     pub recipes: Vec<Recipe>,
+    /// A study has thousands of jobs that stem from the same few.
+    identities: Mutex<HashMap<JobId, Fingerprint>>,
 }
 
 impl Graph {
+    pub fn new(recipes: Vec<Recipe>) -> Self {
+        Self { recipes, identities: Mutex::default() }
+    }
+
     pub fn model(&self, name: &str) -> Result<usize> {
         self.recipes.iter().position(|recipe| recipe.name == name).with_context(|| {
             let names: Vec<_> = self.recipes.iter().map(|recipe| recipe.name.as_str()).collect();
@@ -29,34 +43,93 @@ impl Graph {
         })
     }
 
-    pub fn job(&self, step: Step, model: usize) -> JobId {
-        // Scores are stored under the model's name, so each model has its own.
-        let owner = if step == Step::Evaluate { model } else { self.first_alike(step, model) };
-        JobId { step, owner }
+    /// None where the model has no use for the step.
+    pub fn jobs(&self, step: Step, model: usize) -> Vec<JobId> {
+        self.unshared(step, model).into_iter().map(|job| self.shared(job)).collect()
+    }
+
+    /// In the order in which they can run.
+    pub fn stage_jobs(&self, stage: &str, model: usize) -> Vec<JobId> {
+        let steps = Step::ALL.into_iter().filter(|step| step.stage() == stage);
+        let steps = steps.filter(|&step| step != Step::Ingest || self.recipes[model].pretrains());
+        steps.flat_map(|step| self.jobs(step, model)).collect()
     }
 
     pub fn inputs(&self, job: JobId) -> Vec<JobId> {
-        let inputs = job.step.inputs(&self.recipes[job.owner]);
-        inputs.into_iter().map(|step| self.job(step, job.owner)).collect()
+        self.unshared_inputs(job).into_iter().map(|input| self.shared(input)).collect()
     }
 
-    /// `train`, or `train@NAME` for a variant's own job.
-    pub fn label(&self, job: JobId) -> String {
-        match self.recipes[job.owner].name.as_str() {
-            DEFAULT_MODEL => job.step.name().to_owned(),
-            variant => format!("{}@{variant}", job.step.name()),
+    /// The jobs that a model would have if it were the only one.
+    fn unshared(&self, step: Step, owner: usize) -> Vec<JobId> {
+        let (recipe, job) = (&self.recipes[owner], JobId { step, owner, task: None, trial: None });
+        let of_tasks = (0..recipe.tasks.len()).map(|task| JobId { task: Some(task), ..job });
+        match step {
+            Step::Task => of_tasks.collect(),
+            Step::Finetune => {
+                let trials = |(job, task)| {
+                    let trials = Trial::all(recipe, task).into_iter();
+                    trials.map(move |trial| JobId { trial: Some(trial), ..job })
+                };
+                of_tasks.zip(&recipe.tasks).flat_map(trials).collect()
+            }
+            Step::Vocab if !recipe.has_own_vocabulary() => vec![],
+            _ => vec![job],
         }
     }
 
-    /// Whether a model's job also scores its base and the baselines. A variant leaves that to an
-    /// earlier model with the same gold sets, base and baselines.
-    pub fn scores_references(&self, model: usize) -> bool {
-        self.first_alike(Step::Evaluate, model) == model
+    fn unshared_inputs(&self, job: JobId) -> Vec<JobId> {
+        let steps = self.work(job).input_steps().into_iter();
+        let mut inputs: Vec<_> = steps.flat_map(|step| self.unshared(step, job.owner)).collect();
+        inputs.retain(|input| input.task.zip(job.task).is_none_or(|(theirs, own)| theirs == own));
+        inputs
     }
 
-    fn first_alike(&self, step: Step, model: usize) -> usize {
-        let wanted = identity(step, &self.recipes[model]);
-        (0..model).find(|&other| identity(step, &self.recipes[other]) == wanted).unwrap_or(model)
+    fn shared(&self, job: JobId) -> JobId {
+        // Scores are stored under the model's name, so each model has its own.
+        if job.step == Step::Evaluate { job } else { self.first_alike(job) }
+    }
+
+    fn first_alike(&self, job: JobId) -> JobId {
+        let mut earlier = (0..job.owner).map(|owner| JobId { owner, ..job });
+        earlier
+            .find(|&other| self.exists(other) && self.identity(other) == self.identity(job))
+            .unwrap_or(job)
+    }
+
+    fn exists(&self, job: JobId) -> bool {
+        let recipe = &self.recipes[job.owner];
+        match (job.task.map(|index| recipe.tasks.get(index)), job.trial) {
+            (Some(Some(task)), Some(trial)) => Trial::all(recipe, task).contains(&trial),
+            _ => self.unshared(job.step, job.owner).contains(&job),
+        }
+    }
+
+    pub fn work(&self, job: JobId) -> Work<'_> {
+        let recipe = &self.recipes[job.owner];
+        let task = job.task.map(|index| &recipe.tasks[index]);
+        Work { step: job.step, recipe, task, trial: job.trial }
+    }
+
+    pub fn place(&self, job: JobId) -> Place {
+        let Work { step, recipe, task, trial } = self.work(job);
+        let scope = task.map(|task| task.name.clone()).into_iter();
+        let scope: Vec<_> = scope.chain(trial.map(|trial| trial.to_string())).collect();
+        Place { owner: recipe.name.clone(), step, scope: scope.join("/") }
+    }
+
+    /// `train`, `finetune/ner/base-seed0`, or `train@NAME` for a variant's own job.
+    pub fn label(&self, job: JobId) -> String {
+        let place = self.place(job);
+        match place.owner.as_str() {
+            DEFAULT_MODEL => place.name(),
+            variant => format!("{}@{variant}", place.name()),
+        }
+    }
+
+    /// Whether a job also scores the representations of the base and the baselines. A variant
+    /// leaves that to an earlier model with the same gold sets, base and baselines.
+    pub fn scores_references(&self, evaluate: JobId) -> bool {
+        self.first_alike(evaluate) == evaluate
     }
 
     /// What decides a job's result, apart from its input tables.
@@ -66,33 +139,47 @@ impl Graph {
         files: &mut Sources,
         download: Download,
     ) -> Result<Fingerprint> {
-        let (step, recipe) = (job.step, &self.recipes[job.owner]);
-        let sources = step.sources(recipe)?;
+        let (step, work) = (job.step, self.work(job));
+        let sources = work.sources()?;
         let contents = sources.iter().map(|source| files.fingerprint(source, download));
         let contents = contents.collect::<Result<Vec<_>>>()?;
         let tables: Vec<_> = step.tables().iter().map(|table| table.version).collect();
-        let scored = (step == Step::Evaluate).then(|| self.scores_references(job.owner));
-        let settings = step.settings(recipe);
+        let scored = (step == Step::Evaluate).then(|| {
+            let inputs = self.inputs(job).into_iter().filter(|input| input.task.is_some());
+            let borrowed = inputs.filter(|input| input.owner != job.owner).count();
+            (self.scores_references(job), borrowed)
+        });
+        let settings = work.settings();
         Ok(Fingerprint::of(&(step.name(), step.version(), tables, settings, contents, scored)))
     }
 
     pub fn layout(&self) -> Layout {
         let owners = |model: usize| {
-            let owner = |step: Step| self.recipes[self.job(step, model).owner].name.clone();
-            Step::ALL.into_iter().map(|step| (step.name().to_owned(), owner(step))).collect()
+            let jobs = Step::ALL.into_iter().flat_map(|step| self.jobs(step, model));
+            jobs.map(|job| self.place(job)).map(|place| (place.name(), place.owner)).collect()
         };
         let models = self.recipes.iter().enumerate();
         models.map(|(model, recipe)| (recipe.name.clone(), owners(model))).collect()
     }
-}
 
-/// Equal for two recipes whose step gives the same result. It reads no file, so that a stage finds
-/// its place on a machine that has only its own inputs. For `evaluate` it leaves out the trained
-/// model.
-fn identity(step: Step, recipe: &Recipe) -> Fingerprint {
-    let sources = step.sources(recipe).unwrap_or_default();
-    let written: Vec<_> = sources.iter().map(|source| source.written()).collect();
-    let inputs = step.inputs(recipe).into_iter().filter(|&input| input != Step::Train);
-    let inputs: Vec<_> = inputs.map(|input| identity(input, recipe)).collect();
-    Fingerprint::of(&json!([step.name(), step.settings(recipe), written, inputs]))
+    /// Equal for two jobs that give the same result. It reads no file, so that a stage finds its
+    /// place on a machine that has only its own inputs. For `evaluate` it leaves out the trained
+    /// model and the tasks.
+    fn identity(&self, job: JobId) -> Fingerprint {
+        let known = || self.identities.lock().unwrap_or_else(PoisonError::into_inner);
+        if let Some(identity) = known().get(&job) {
+            return identity.clone();
+        }
+        let work = self.work(job);
+        let sources = work.sources().unwrap_or_default();
+        let written: Vec<_> = sources.iter().map(|source| source.written()).collect();
+        let mut inputs = self.unshared_inputs(job);
+        if job.step == Step::Evaluate {
+            inputs.retain(|input| input.step != Step::Train && input.task.is_none());
+        }
+        let inputs: Vec<_> = inputs.into_iter().map(|input| self.identity(input)).collect();
+        let identity = Fingerprint::of(&json!([job.step.name(), work.settings(), written, inputs]));
+        known().insert(job, identity.clone());
+        identity
+    }
 }

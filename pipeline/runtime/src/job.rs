@@ -1,24 +1,27 @@
 //! What a stage sees of its run: its recipe, its input tables and the places for its outputs.
 
 use std::collections::BTreeMap;
-use std::fs::{self, File};
+use std::fs::File;
 use std::path::PathBuf;
 use std::sync::atomic::{AtomicUsize, Ordering};
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
-use anyhow::{Context, Result, ensure};
+use anyhow::{Context, Result};
 use ontobert_schemas::{Batch, TableRow};
 use serde::Serialize;
 
 use crate::graph::{Graph, JobId};
-use crate::recipe::Recipe;
-use crate::run::{CHECKPOINT_FOLDER, Contents, MODEL_FOLDER};
+use crate::recipe::{Recipe, Task};
+use crate::run::{Contents, Place};
 use crate::store::{self, Staged};
-use crate::{Counts, Fingerprint, Part, PartKey, Progress, Run, Step, Table, TableWriter, log};
+use crate::{
+    Counts, Fingerprint, Part, PartKey, Progress, Run, Step, Table, TableWriter, Trial, Work, log,
+};
 
 pub struct Job<'a> {
     pub recipe: &'a Recipe,
     pub(crate) id: JobId,
+    pub(crate) place: Place,
     pub(crate) graph: &'a Graph,
     pub(crate) run: &'a Run,
     /// The fingerprint of the settings and sources alone.
@@ -28,10 +31,21 @@ pub struct Job<'a> {
     /// Whether to ignore the parts and checkpoints of earlier calls.
     pub(crate) force: bool,
     pub(crate) staged: Mutex<Vec<Arc<Staged>>>,
+    /// The model folders in the making, by the name that each will have.
+    pub(crate) folders: Mutex<BTreeMap<&'static str, PathBuf>>,
     pub(crate) counts: Mutex<Counts>,
 }
 
-fn locked<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
+/// A table of one task, or of one trial of it.
+pub struct TaskInput<'a, T> {
+    pub task: &'a Task,
+    pub trial: Option<Trial>,
+    /// False where it was made for an earlier model of the recipe, and is shared.
+    pub is_own: bool,
+    pub table: Table<T>,
+}
+
+pub(crate) fn locked<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
     mutex.lock().unwrap_or_else(PoisonError::into_inner)
 }
 
@@ -51,36 +65,56 @@ impl Job<'_> {
 
     /// Covers the job's settings and sources, and `inputs`: whatever else a part is made from.
     pub fn part_fingerprint(&self, inputs: &impl Serialize) -> Fingerprint {
-        Fingerprint::of(&(&self.basis, inputs))
+        // Parts in another vocabulary are of no use, whatever else they are made from.
+        Fingerprint::of(&(&self.basis, self.inputs.get(Step::Vocab.name()), inputs))
     }
 
-    fn owner_of(&self, step: Step) -> &str {
-        &self.graph.recipes[self.graph.job(step, self.id.owner).owner].name
+    /// The task and the trial, for the steps that have them.
+    pub fn work(&self) -> Work<'_> {
+        self.graph.work(self.id)
+    }
+
+    fn inputs_of(&self, step: Step) -> impl Iterator<Item = JobId> {
+        self.graph.inputs(self.id).into_iter().filter(move |input| input.step == step)
+    }
+
+    pub(crate) fn input_place(&self, step: Step) -> Result<Place> {
+        let input = self.inputs_of(step).next().map(|input| self.graph.place(input));
+        input.with_context(|| format!("{} is not among this step's inputs", step.name()))
     }
 
     pub fn input<T: TableRow>(&self) -> Result<Table<T>> {
-        let step = Step::writing(&T::TABLE);
-        ensure!(
-            self.id.step.inputs(self.recipe).contains(&step),
-            "{} is not among this step's inputs in the stage graph",
-            T::TABLE.name
-        );
-        Ok(Table::new(self.run.own_parts(self.owner_of(step), &T::TABLE)?))
+        let place = self.input_place(Step::writing(&T::TABLE))?;
+        Ok(Table::new(self.run.own_parts(&place, &T::TABLE)?))
     }
 
-    /// The folder of the model that `train` exported.
-    pub fn trained_model(&self) -> PathBuf {
-        self.run.home(self.owner_of(Step::Train)).join(MODEL_FOLDER)
+    /// For a table that each task, or each trial, has of its own.
+    pub fn task_inputs<T: TableRow>(&self) -> Result<Vec<TaskInput<'_, T>>> {
+        let open = |input: JobId| {
+            let parts = self.run.own_parts(&self.graph.place(input), &T::TABLE)?;
+            Ok(TaskInput {
+                task: &self.recipe.tasks[input.task.context("this table is of no task")?],
+                trial: input.trial,
+                is_own: input.owner == self.id.owner,
+                table: Table::new(parts),
+            })
+        };
+        self.inputs_of(Step::writing(&T::TABLE)).map(open).collect()
+    }
+
+    /// Stands for the weights of the trained model.
+    pub fn training_content(&self) -> Option<&Fingerprint> {
+        self.inputs.get(Step::Train.name())
     }
 
     /// Whether this job also scores the base and the baselines, or an earlier model's job does.
     pub fn scores_references(&self) -> bool {
-        self.graph.scores_references(self.id.owner)
+        self.graph.scores_references(self.id)
     }
 
     pub fn output<T: TableRow>(&self) -> TableWriter<T> {
-        let folder = self.run.staging(&self.recipe.name).join(T::TABLE.name);
-        let finished = self.run.home(&self.recipe.name).join(T::TABLE.name);
+        let folder = self.run.staging(&self.place).join(T::TABLE.name);
+        let finished = self.run.home(&self.place).join(T::TABLE.name);
         let earlier = if self.force { vec![] } else { vec![folder.clone(), finished] };
         let staged = Arc::new(Staged::new(T::TABLE, folder, earlier));
         locked(&self.staged).push(staged.clone());
@@ -163,35 +197,12 @@ impl Job<'_> {
         std::mem::take(&mut *locked(&results)).into_values().collect()
     }
 
-    pub(crate) fn staged_model(&self) -> PathBuf {
-        self.run.staging(&self.recipe.name).join(MODEL_FOLDER)
-    }
-
-    fn checkpoint_folder(&self) -> PathBuf {
-        self.run.home(&self.recipe.name).join(CHECKPOINT_FOLDER)
-    }
-
-    /// An empty folder that becomes the run's model.
-    pub fn model_output(&self) -> Result<PathBuf> {
-        let folder = self.staged_model();
-        fs::remove_dir_all(&folder).ok();
-        fs::create_dir_all(&folder).with_context(|| format!("cannot make {}", folder.display()))?;
-        Ok(folder)
-    }
-
-    /// The folder in which training keeps its state between calls.
-    pub fn checkpoints(&self) -> PathBuf {
-        if self.force {
-            fs::remove_dir_all(self.checkpoint_folder()).ok();
-        }
-        self.checkpoint_folder()
-    }
-
     /// Lets one job of the run use libtorch at a time, until the result is dropped. Two would fight
     /// over the same cores, or the same GPU's memory.
     pub fn hold_device(&self) -> Result<File> {
-        let path = self.run.staging(crate::recipe::DEFAULT_MODEL).join("device.lock");
-        store::lock(&path, || self.note("waiting for another job to free the device"))
+        store::lock(&self.run.device_lock(), || {
+            self.note("waiting for another job to free the device")
+        })
     }
 
     pub fn count(&self, label: &str, count: usize) {

@@ -19,7 +19,7 @@ use crate::store::{read_json, write_json};
 use crate::{Fingerprint, Model, Run};
 
 pub(crate) enum Source {
-    Files { key: &'static str, written: String, path: PathBuf },
+    Files { key: String, written: String, path: PathBuf },
     Model(Model),
 }
 

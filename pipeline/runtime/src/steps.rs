@@ -1,47 +1,47 @@
-//! The stage graph: what each step reads and writes, and which settings decide its result.
+//! The stage graph: the steps, and what each writes.
 
-use anyhow::Result;
 use ontobert_schemas::TableInfo;
-use serde_json::{Value, json};
 
-use crate::recipe::{List, Recipe};
-use crate::sources::Source;
+use crate::run::{KEPT_FOLDER, MODEL_FOLDER, START_FOLDER};
 
-/// A unit of work with a fingerprint of its own. A stage has one, except `link-embed`, whose
-/// costly half must not depend on the threshold.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+/// A unit of work with a fingerprint of its own. Most stages have one. `link-embed` has two, since
+/// its costly half must not depend on the threshold, and `ingest` reads each task apart.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Step {
     Ontology,
     Ingest,
+    Task,
     Parse,
     Spans,
     LinkExact,
     Matches,
     LinkEmbed,
     Distance,
+    Vocab,
     Tokenize,
     Anchors,
     Train,
+    Finetune,
     Evaluate,
 }
 
-/// Training keys that change how a run is carried out, not what it is meant to give.
-const OPERATIONAL_KEYS: [&str; 3] = ["checkpoint_every", "micro_batch_tokens", "validate_every"];
-
 impl Step {
     /// Each step comes after its inputs.
-    pub const ALL: [Step; 12] = [
+    pub const ALL: [Step; 15] = [
         Self::Ontology,
         Self::Ingest,
+        Self::Task,
         Self::Parse,
         Self::Spans,
         Self::LinkExact,
         Self::Matches,
         Self::LinkEmbed,
         Self::Distance,
+        Self::Vocab,
         Self::Tokenize,
         Self::Anchors,
         Self::Train,
+        Self::Finetune,
         Self::Evaluate,
     ];
 
@@ -54,15 +54,18 @@ impl Step {
                 ("ontology", 1, &[Concept::TABLE, Term::TABLE, IsA::TABLE, Retired::TABLE])
             }
             Self::Ingest => ("ingest", 1, &[Document::TABLE, Mention::TABLE]),
+            Self::Task => ("task", 1, &[TaskDocument::TABLE]),
             Self::Parse => ("parse", 1, &[Sentence::TABLE]),
             Self::Spans => ("spans", 1, &[Span::TABLE]),
             Self::LinkExact => ("link-exact", 1, &[ExactLink::TABLE]),
             Self::Matches => ("matches", 2, &[Match::TABLE]),
             Self::LinkEmbed => ("link-embed", 1, &[Link::TABLE]),
             Self::Distance => ("distance", 1, &[Distances::TABLE]),
+            Self::Vocab => ("vocab", 1, &[VocabularyToken::TABLE]),
             Self::Tokenize => ("tokenize", 1, &[Example::TABLE]),
             Self::Anchors => ("anchors", 1, &[Anchor::TABLE]),
             Self::Train => ("train", 1, &[TrainingStep::TABLE]),
+            Self::Finetune => ("finetune", 1, &[Prediction::TABLE, FinetuningEpoch::TABLE]),
             Self::Evaluate => ("evaluate", 1, &[Metric::TABLE, MentionEmbedding::TABLE]),
         }
     }
@@ -79,90 +82,27 @@ impl Step {
         self.describe().2
     }
 
+    /// The folders that it may write beside its tables.
+    pub(crate) fn folders(self) -> &'static [&'static str] {
+        match self {
+            Self::Vocab => &[START_FOLDER],
+            Self::Train => &[MODEL_FOLDER, KEPT_FOLDER],
+            Self::Finetune => &[MODEL_FOLDER],
+            _ => &[],
+        }
+    }
+
     /// The Make target, and the binary after `ontobert-`.
     pub fn stage(self) -> &'static str {
-        if self == Self::Matches { Self::LinkEmbed.name() } else { self.name() }
+        match self {
+            Self::Matches => Self::LinkEmbed.name(),
+            Self::Task => Self::Ingest.name(),
+            _ => self.name(),
+        }
     }
 
     pub fn writing(table: &TableInfo) -> Step {
         let writes = |step: &Step| step.tables().iter().any(|known| known.name == table.name);
         Self::ALL.into_iter().find(writes).expect("every table has a step")
-    }
-
-    pub(crate) fn inputs(self, recipe: &Recipe) -> Vec<Step> {
-        use Step::*;
-        match (self, recipe.has_ontology()) {
-            (Ontology | Ingest, _) => vec![],
-            (Parse, _) => vec![Ingest],
-            (Spans, _) => vec![Parse],
-            (LinkExact | Matches, _) => vec![Ontology, Spans],
-            (LinkEmbed, _) => vec![Spans, LinkExact, Matches],
-            (Distance, _) => vec![Ontology, LinkEmbed],
-            (Tokenize, true) => vec![Parse, LinkEmbed],
-            (Tokenize, false) => vec![Ingest],
-            (Anchors, _) => vec![Ontology],
-            (Train, true) => vec![Distance, Tokenize, Anchors],
-            (Train, false) => vec![Tokenize],
-            (Evaluate, true) => vec![Ontology, Ingest, Parse, Train],
-            (Evaluate, false) => vec![Ingest, Train],
-        }
-    }
-
-    /// The settings that decide the result, beside the content of its sources.
-    pub(crate) fn settings(self, recipe: &Recipe) -> Value {
-        let language = &recipe.general.language;
-        match self {
-            Self::Ontology => json!([language, recipe.ontology.roots, recipe.ontology.refset]),
-            Self::Ingest => json!([recipe.corpus, recipe.evaluate.mentions]),
-            Self::Spans => json!([language, recipe.spans]),
-            Self::LinkEmbed => json!(recipe.link.threshold),
-            Self::Tokenize => json!(recipe.train.max_tokens),
-            Self::Parse | Self::LinkExact | Self::Matches | Self::Distance | Self::Anchors => {
-                Value::Null
-            }
-            Self::Train => {
-                let mut settings = json!(recipe.train);
-                for key in OPERATIONAL_KEYS.into_iter().chain(["base"]) {
-                    settings[key] = Value::Null;
-                }
-                settings
-            }
-            Self::Evaluate => json!(recipe.evaluate),
-        }
-    }
-
-    /// The files and models that it reads. Fails where the recipe lacks a key that the step needs.
-    pub(crate) fn sources(self, recipe: &Recipe) -> Result<Vec<Source>> {
-        let files = |key: &'static str, list: &List| -> Vec<Source> {
-            let source = |written: &String| Source::Files {
-                key,
-                written: written.clone(),
-                path: recipe.path(written),
-            };
-            list.iter().map(source).collect()
-        };
-        let required = |key: &'static str, list: &List| {
-            recipe.required(key, (!list.is_empty()).then(|| files(key, list)))
-        };
-        if matches!(self, Self::Ontology | Self::Parse | Self::Spans) {
-            recipe.language()?;
-        }
-        let models = match self {
-            Self::Ontology => return required("ontology.paths", &recipe.ontology.paths),
-            Self::Ingest => {
-                let mut sources = required("corpus.paths", &recipe.corpus.paths)?;
-                sources.extend(files("evaluate.mentions", &recipe.evaluate.mentions));
-                return Ok(sources);
-            }
-            Self::Parse => Vec::from_iter(recipe.parser()),
-            Self::Matches => Vec::from_iter(recipe.linker()),
-            Self::Tokenize | Self::Anchors | Self::Train => vec![recipe.base()?],
-            Self::Evaluate => {
-                required("evaluate.mentions", &recipe.evaluate.mentions)?;
-                [vec![recipe.base()?], recipe.baselines()].concat()
-            }
-            Self::Spans | Self::LinkExact | Self::LinkEmbed | Self::Distance => vec![],
-        };
-        Ok(models.into_iter().map(Source::Model).collect())
     }
 }

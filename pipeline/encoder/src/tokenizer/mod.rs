@@ -1,6 +1,5 @@
 //! From text to windows of token ids.
 
-pub(crate) mod joined;
 mod older_files;
 pub(crate) mod overlapping;
 mod pieces;

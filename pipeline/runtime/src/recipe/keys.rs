@@ -5,7 +5,7 @@ use anyhow::{Result, anyhow, bail};
 use serde::{Deserialize, Serialize};
 
 use super::Recipe;
-use super::values::{Device, List, Method, Precision, Text, Unit};
+use super::values::{Device, List, Method, Precision, Strategy, TaskKind, Text, Unit};
 
 struct Key {
     /// With its section: `train.batch`.
@@ -113,10 +113,31 @@ sections! {
         threshold: f64 = 0.85,
     }
 
+    vocab, "vocab.", Vocab {
+        /// The most tokens. Without it: as many as the base has.
+        size: Option<usize> = None,
+        /// A token must occur in this many groups; a document without a group counts as one.
+        min_groups: usize = 10,
+        /// The layers of a model from scratch. Without it: the base's.
+        layers: Option<usize> = None,
+        /// Its width. Without it: the base's.
+        hidden_size: Option<usize> = None,
+        /// Its attention heads. Without it: as many as keeps them as wide as the base's.
+        heads: Option<usize> = None,
+    }
+
     train, "train.", Train {
         /// The BERT, RoBERTa or XLM-R model to start from, as a folder or a Hugging Face id.
         base: Option<String> = None,
-        /// MLM sentences in a step.
+        /// `continue` the base as it is; give it a clinical `vocabulary` first; or start a new model
+        /// of its kind from `scratch`, on that vocabulary.
+        strategy: Strategy = Strategy::Continue,
+        /// Joins documents with `[SEP]` into full rows of `max_tokens`, instead of taking a sentence
+        /// at a time.
+        join: bool = false,
+        /// Lets corpus text that also stands in a gold set or a task train, as both papers did.
+        on_evaluation_text: bool = false,
+        /// MLM sentences, or joined rows, in a step.
         batch: usize = 128,
         /// Linked spans in a step, each in its unmasked sentence.
         span_batch: usize = 16,
@@ -153,10 +174,77 @@ sections! {
         /// The most tokens in one pass; a larger step is split. 0 chooses by device. Lower it when
         /// memory runs out.
         micro_batch_tokens: usize = 0,
-        /// Steps between checkpoints.
+        /// Keeps the model this many times, evenly spaced and ending with the finished one, and
+        /// fine-tunes each. As many as `epochs` is one after each epoch.
+        kept_checkpoints: u32 = 0,
+        /// Steps between the checkpoints that a stopped run continues from.
         checkpoint_every: u64 = 500,
         /// Steps between measurements of held-out MLM loss.
         validate_every: u64 = 500,
+    }
+
+    finetune, "finetune.", Finetune {
+        /// `ner`, `binary`, `multiclass` or `multilabel`.
+        kind: Option<TaskKind> = None,
+        /// Labelled files and folders, to be cut into `folds`.
+        paths: List = List::default(),
+        /// Instead of `paths`: the training split.
+        train: List = List::default(),
+        /// The split that stops training and chooses the checkpoint. Without it: see `held_out`.
+        validation: List = List::default(),
+        /// The split that is scored.
+        test: List = List::default(),
+        /// Text without labels, to make predictions for.
+        predict: List = List::default(),
+        /// The columns that hold the text.
+        text: List = List(vec!["text".into()]),
+        /// The column that names a document. Without it: `id`, else the file and line.
+        id: Option<Text> = None,
+        /// The column that names the patient; for `ner`, a regular expression that finds the patient
+        /// in a document's id. No group is divided over folds or splits.
+        group: Option<Text> = None,
+        /// The column with the label or labels. Without it: `label`, else `labels`.
+        label: Option<Text> = None,
+        /// The label whose F1 is that of a binary task. Without it: the rarer one.
+        positive: Option<Text> = None,
+        /// The entity types to learn and score. Without it: all.
+        types: List = List::default(),
+        /// Takes a random subset of about this many documents of `paths` or `train`.
+        limit: Option<usize> = None,
+        /// Each document of `paths` is tested in one of this many folds.
+        folds: u32 = 10,
+        /// The share of training documents that validates, where no `validation` is given.
+        held_out: f64 = 0.1,
+        /// How often each fold is fine-tuned, with the seeds 0, 1, and so on.
+        seeds: u64 = 1,
+        /// Also fine-tunes the base and `evaluate.baselines`.
+        references: bool = true,
+        /// Keeps every task model, or none. Without it: that of the finished model and seed 0, where
+        /// the splits are given.
+        export: Option<bool> = None,
+        /// The most passes over the training split.
+        epochs: usize = 20,
+        /// Stops after this many epochs without a new lowest validation loss; 0 for never. The best
+        /// epoch is kept either way.
+        patience: usize = 3,
+        /// Windows in a step for `ner`, else documents.
+        batch: usize = 8,
+        /// The length of a window. Without it: the model's limit, and 512 at most.
+        max_tokens: Option<usize> = None,
+        /// The peak, after the warm-up. It then falls linearly to zero at `epochs`.
+        learning_rate: f64 = 1e-4,
+        /// Each layer learns at this share of the rate of the one above it.
+        layer_decay: f64 = 0.9,
+        /// The share of the steps that warms up.
+        warmup: f64 = 0.05,
+        /// AdamW's; not on biases and norms.
+        weight_decay: f64 = 0.01,
+        /// Without it: the model's own.
+        dropout: Option<f64> = None,
+        /// The weight in the loss of a token outside entities.
+        outside_weight: f64 = 0.5,
+        /// The weight of a token inside one.
+        entity_weight: f64 = 2.0,
     }
 
     evaluate, "evaluate.", Evaluate {

@@ -5,7 +5,9 @@ use std::path::Path;
 use anyhow::{Context, Result, anyhow, bail, ensure};
 use toml::{Table, Value};
 
-use super::{BASE_MODEL, DEFAULT_MODEL, Recipe};
+use super::{
+    BASE_MODEL, DEFAULT_MODEL, MEAN_TASK, REPRESENTATION_TASK, Recipe, TRIVIAL_MODEL, Task,
+};
 
 /// Dotted keys and their values, with where they came from.
 struct Layer {
@@ -36,7 +38,7 @@ pub(super) fn load(file: &Path, overrides: &[String]) -> Result<Vec<Recipe>> {
     let mut recipes = vec![build(file, DEFAULT_MODEL, &[&own, &set])?];
     for (name, keys) in variants {
         let origin = format!("{} [models.{name}]", file.display());
-        check_name(&name).context(origin.clone())?;
+        check_name(&name, &[DEFAULT_MODEL, BASE_MODEL, TRIVIAL_MODEL]).context(origin.clone())?;
         let Value::Table(keys) = keys else { bail!("{origin}: a variant is a section of keys.") };
         let prefix = format!("models.{name}.");
         let entries = for_variants.iter().filter_map(|(key, value)| {
@@ -69,8 +71,11 @@ fn build(file: &Path, name: &str, layers: &[&Layer]) -> Result<Recipe> {
             ensure!(!has("train.steps"), "{origin}: set train.epochs or train.steps, not both.");
             recipe.train.steps = None;
         }
-        for (key, value) in entries {
-            recipe.set(key, value).context(origin.clone())?;
+        // Within a layer a task's own keys win, wherever they stand.
+        let (of_tasks, others): (Vec<_>, Vec<_>) =
+            entries.iter().partition(|(key, _)| key.starts_with("tasks."));
+        for (key, value) in others.into_iter().chain(of_tasks) {
+            set(&mut recipe, key, value).context(origin.clone())?;
         }
     }
     let variant = if name == DEFAULT_MODEL { String::new() } else { format!(" [models.{name}]") };
@@ -78,14 +83,43 @@ fn build(file: &Path, name: &str, layers: &[&Layer]) -> Result<Recipe> {
     Ok(recipe)
 }
 
-/// A variant's name becomes a folder, a Make target and an SQL schema.
-fn check_name(name: &str) -> Result<()> {
+fn set(recipe: &mut Recipe, key: &str, value: &Value) -> Result<()> {
+    let Some(below) = key.strip_prefix("tasks.") else {
+        recipe.set(key, value)?;
+        let tasks = key.strip_prefix("finetune.").map(|key| (key, &mut recipe.tasks));
+        return tasks.map_or(Ok(()), |(key, tasks)| {
+            tasks.iter_mut().try_for_each(|task| set_in_task(task, key, value))
+        });
+    };
+    let (name, key) = below
+        .split_once('.')
+        .with_context(|| format!("{key}: write a task as a section, [tasks.NAME]."))?;
+    let index = recipe.tasks.iter().position(|task| task.name == name).unwrap_or_else(|| {
+        recipe.tasks.push(Task { name: name.to_owned(), keys: recipe.finetune.clone() });
+        recipe.tasks.len() - 1
+    });
+    check_name(name, &[MEAN_TASK, REPRESENTATION_TASK]).context(format!("[tasks.{name}]"))?;
+    set_in_task(&mut recipe.tasks[index], key, value)
+}
+
+fn set_in_task(task: &mut Task, key: &str, value: &Value) -> Result<()> {
+    let mut holder = Recipe { finetune: task.keys.clone(), ..Recipe::default() };
+    let renamed = |error: anyhow::Error| {
+        anyhow!("{}", error.to_string().replace("finetune.", &format!("{}.", task.section())))
+    };
+    holder.set(&format!("finetune.{key}"), value).map_err(renamed)?;
+    task.keys = holder.finetune;
+    Ok(())
+}
+
+/// The name of a variant or a task becomes a folder and a Make target.
+fn check_name(name: &str, taken: &[&str]) -> Result<()> {
     let plain = |c: char| c.is_ascii_alphanumeric() || c == '_' || c == '-';
     ensure!(
         name.starts_with(|c: char| c.is_ascii_alphanumeric()) && name.chars().all(plain),
-        "name a variant with letters, digits, - and _ only."
+        "name it with letters, digits, - and _ only."
     );
-    ensure!(![DEFAULT_MODEL, BASE_MODEL].contains(&name), "{name} is taken. Choose another name.");
+    ensure!(!taken.contains(&name), "{name} is taken. Choose another name.");
     Ok(())
 }
 
@@ -128,6 +162,27 @@ mod tests {
         let values: Vec<_> =
             all.iter().map(|r| (r.train.alpha, r.train.batch, r.train.seed)).collect();
         assert_eq!(values, [(1.0, 2, 0), (2.0, 2, 7)]);
+    }
+
+    #[test]
+    fn a_task_overrides_finetune_and_set_overrides_both() {
+        let text = "[tasks.a]\nbatch = 4\n[tasks.b]\nepochs = 9\n\
+                    [finetune]\nkind = 'ner'\npaths = 'x'\nbatch = 2\nepochs = 5";
+        let of = |overrides| -> Vec<_> {
+            let tasks = recipes(text, overrides).unwrap().remove(0).tasks;
+            tasks.iter().map(|task| (task.keys.batch, task.keys.epochs)).collect()
+        };
+        assert_eq!(of(&[]), [(4, 5), (2, 9)]);
+        assert_eq!(of(&["finetune.epochs=1", "tasks.b.batch=7"]), [(4, 1), (7, 1)]);
+    }
+
+    #[test]
+    fn a_faulty_task_is_named() {
+        assert!(error("[tasks.a]\nfold = 3").ends_with("Did you mean tasks.a.folds?"));
+        assert!(error("[tasks.a]\npaths = 'x'").contains("[tasks.a] sets no kind"));
+        assert!(error("[tasks.a]\nkind = 'ner'\npaths = 'x'\ntest = 'y'").contains("either"));
+        assert!(error("[tasks.a]\nkind = 'ner'\npaths = 'x'\nfolds = 1").contains("a.folds must"));
+        assert!(error("[tasks]\nkind = 'ner'").contains("[tasks.NAME]"));
     }
 
     #[test]

@@ -2,14 +2,17 @@
 
 mod keys;
 mod layers;
+mod ranges;
+mod task;
 mod values;
 
 use std::path::{Path, PathBuf};
 
-use anyhow::{Context, Result, ensure};
+use anyhow::{Context, Result};
 
 pub use keys::*;
-pub use values::{Device, List, Method, Precision, Text, Unit};
+pub use task::{MEAN_TASK, REPRESENTATION_TASK, Task};
+pub use values::{Device, List, Method, Precision, Strategy, TaskKind, Text, Unit};
 
 use crate::{Model, ModelKind};
 
@@ -17,6 +20,8 @@ use crate::{Model, ModelKind};
 pub const DEFAULT_MODEL: &str = "default";
 /// The name under which a model's starting point is scored.
 pub const BASE_MODEL: &str = "base";
+/// The name under which a task is scored without any model.
+pub const TRIVIAL_MODEL: &str = "trivial";
 
 /// The settings of one model: the recipe's own, or a `[models.NAME]` variant's.
 #[derive(Clone, Debug, Default)]
@@ -30,7 +35,11 @@ pub struct Recipe {
     pub parse: Parse,
     pub spans: Spans,
     pub link: Link,
+    pub vocab: Vocab,
     pub train: Train,
+    /// What its tasks start from.
+    pub finetune: Finetune,
+    pub tasks: Vec<Task>,
     pub evaluate: Evaluate,
 }
 
@@ -54,6 +63,20 @@ impl Recipe {
 
     pub fn has_ontology(&self) -> bool {
         !self.ontology.paths.is_empty()
+    }
+
+    /// False for a recipe that only fine-tunes existing models.
+    pub fn pretrains(&self) -> bool {
+        !self.corpus.paths.is_empty() || self.tasks.is_empty()
+    }
+
+    pub fn has_own_vocabulary(&self) -> bool {
+        self.train.strategy != Strategy::Continue
+    }
+
+    /// Whether the text of its tasks is kept out of pretraining.
+    pub fn hides_task_text(&self) -> bool {
+        !self.tasks.is_empty() && !self.train.on_evaluation_text
     }
 
     /// The value of a key that has no default.
@@ -95,52 +118,5 @@ impl Recipe {
             (None, _) => return None,
         };
         Some(Model::new(self, "parse.model", name, ModelKind::Spacy))
-    }
-
-    fn check_ranges(&self) -> Result<()> {
-        let Self { corpus, spans, link, train, evaluate, .. } = self;
-        let share = |value: f64| (0.0..1.0).contains(&value);
-        let positive = |value: f64| value.is_finite() && value > 0.0;
-        let weight = |value: f64| value.is_finite() && value >= 0.0;
-        let code = |code: &str| code.len() <= 3 && code.bytes().all(|b| b.is_ascii_lowercase());
-        let trains_spans = self.has_ontology() && train.alpha > 0.0;
-        let checks = [
-            (
-                "language",
-                self.general.language.as_deref().is_none_or(code),
-                "a code such as \"nl\"",
-            ),
-            ("corpus.text", !corpus.text.is_empty(), "one column or more"),
-            ("corpus.validation", share(corpus.validation), "from 0 up to 1"),
-            ("spans.max_tokens", spans.max_tokens > 0, "1 or more"),
-            ("link.threshold", (0.0..=1.0).contains(&link.threshold), "from 0 to 1"),
-            ("train.batch", (1..=65_536).contains(&train.batch), "from 1 to 65,536"),
-            ("train.span_batch", (2..=65_536).contains(&train.span_batch), "from 2 to 65,536"),
-            ("train.max_tokens", train.max_tokens >= 8, "8 or more"),
-            ("train.epochs", positive(train.epochs), "above 0"),
-            ("train.steps", train.steps != Some(0), "1 or more"),
-            ("train.learning_rate", positive(train.learning_rate), "above 0"),
-            ("train.weight_decay", weight(train.weight_decay), "0 or more"),
-            ("train.clip_norm", positive(train.clip_norm), "above 0"),
-            ("train.mask_rate", share(train.mask_rate) && train.mask_rate > 0.0, "between 0 and 1"),
-            ("train.dropout", train.dropout.is_none_or(share), "from 0 up to 1"),
-            ("train.alpha", weight(train.alpha), "0 or more"),
-            ("train.mlm_weight", weight(train.mlm_weight), "0 or more"),
-            (
-                "train.mlm_weight",
-                train.mlm_weight > 0.0 || trains_spans,
-                "above 0 where train.alpha is 0 or there is no ontology",
-            ),
-            ("train.temperature", positive(train.temperature), "above 0"),
-            ("train.sigma", positive(train.sigma), "above 0"),
-            ("train.checkpoint_every", train.checkpoint_every > 0, "1 or more"),
-            ("train.validate_every", train.validate_every > 0, "1 or more"),
-            ("evaluate.clusters", evaluate.clusters >= 2, "2 or more"),
-            ("evaluate.cluster_concepts", evaluate.cluster_concepts >= 2, "2 or more"),
-        ];
-        for (key, holds, range) in checks {
-            ensure!(holds, "{key} must be {range}.");
-        }
-        Ok(())
     }
 }

@@ -38,7 +38,25 @@ pub enum Unit {
     Paragraph,
 }
 
-/// A string. Ids are often typed without quotes, so a whole number counts as one.
+/// What pretraining starts from.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Strategy {
+    Continue,
+    Vocabulary,
+    Scratch,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum TaskKind {
+    Ner,
+    Binary,
+    Multiclass,
+    Multilabel,
+}
+
+/// A string. Ids and labels are often typed without quotes, so `12` and `true` count as one.
 #[derive(Clone, Debug, Serialize)]
 pub struct Text(String);
 
@@ -47,6 +65,7 @@ impl<'de> Deserialize<'de> for Text {
         match Value::deserialize(deserializer)? {
             Value::String(text) => Ok(Self(text)),
             Value::Integer(number) => Ok(Self(number.to_string())),
+            Value::Boolean(truth) => Ok(Self(truth.to_string())),
             other => Err(D::Error::custom(format!("expected a string, not {}", other.type_str()))),
         }
     }

@@ -1,1 +1,0 @@
-//! Joins documents into full rows.

@@ -1,0 +1,76 @@
+//! The values that each key may take.
+
+use anyhow::{Result, ensure};
+
+use super::{Recipe, Task};
+
+pub(super) fn share(value: f64) -> bool {
+    (0.0..1.0).contains(&value)
+}
+
+pub(super) fn positive(value: f64) -> bool {
+    value.is_finite() && value > 0.0
+}
+
+pub(super) fn weight(value: f64) -> bool {
+    value.is_finite() && value >= 0.0
+}
+
+/// Each check is a key, whether its value is allowed, and what is.
+pub(super) fn require(prefix: &str, checks: &[(&str, bool, &str)]) -> Result<()> {
+    for (key, holds, range) in checks {
+        ensure!(holds, "{prefix}{key} must be {range}.");
+    }
+    Ok(())
+}
+
+impl Recipe {
+    pub(super) fn check_ranges(&self) -> Result<()> {
+        let Self { corpus, spans, link, vocab, train, evaluate, .. } = self;
+        let code = |code: &str| code.len() <= 3 && code.bytes().all(|b| b.is_ascii_lowercase());
+        let trains_spans = self.has_ontology() && train.alpha > 0.0;
+        let checks = [
+            (
+                "language",
+                self.general.language.as_deref().is_none_or(code),
+                "a code such as \"nl\"",
+            ),
+            ("corpus.text", !corpus.text.is_empty(), "one column or more"),
+            ("corpus.validation", share(corpus.validation), "from 0 up to 1"),
+            ("spans.max_tokens", spans.max_tokens > 0, "1 or more"),
+            ("link.threshold", (0.0..=1.0).contains(&link.threshold), "from 0 to 1"),
+            (
+                "vocab.size",
+                vocab.size.is_none_or(|n| (100..=1_000_000).contains(&n)),
+                "from 100 to 1,000,000",
+            ),
+            ("vocab.min_groups", (1..=1000).contains(&vocab.min_groups), "from 1 to 1,000"),
+            ("train.kept_checkpoints", train.kept_checkpoints <= 100, "100 or less"),
+            ("train.batch", (1..=65_536).contains(&train.batch), "from 1 to 65,536"),
+            ("train.span_batch", (2..=65_536).contains(&train.span_batch), "from 2 to 65,536"),
+            ("train.max_tokens", train.max_tokens >= 8, "8 or more"),
+            ("train.epochs", positive(train.epochs), "above 0"),
+            ("train.steps", train.steps != Some(0), "1 or more"),
+            ("train.learning_rate", positive(train.learning_rate), "above 0"),
+            ("train.weight_decay", weight(train.weight_decay), "0 or more"),
+            ("train.clip_norm", positive(train.clip_norm), "above 0"),
+            ("train.mask_rate", share(train.mask_rate) && train.mask_rate > 0.0, "between 0 and 1"),
+            ("train.dropout", train.dropout.is_none_or(share), "from 0 up to 1"),
+            ("train.alpha", weight(train.alpha), "0 or more"),
+            ("train.mlm_weight", weight(train.mlm_weight), "0 or more"),
+            (
+                "train.mlm_weight",
+                train.mlm_weight > 0.0 || trains_spans,
+                "above 0 where train.alpha is 0 or there is no ontology",
+            ),
+            ("train.temperature", positive(train.temperature), "above 0"),
+            ("train.sigma", positive(train.sigma), "above 0"),
+            ("train.checkpoint_every", train.checkpoint_every > 0, "1 or more"),
+            ("train.validate_every", train.validate_every > 0, "1 or more"),
+            ("evaluate.clusters", evaluate.clusters >= 2, "2 or more"),
+            ("evaluate.cluster_concepts", evaluate.cluster_concepts >= 2, "2 or more"),
+        ];
+        require("", &checks)?;
+        self.tasks.iter().try_for_each(Task::check)
+    }
+}
