@@ -137,3 +137,72 @@ impl<'a> Trainer<'a> {
 fn pairs_of(spelling: &[u32]) -> impl Iterator<Item = Pair> {
     spelling.windows(2).map(|pair| (pair[0], pair[1]))
 }
+
+#[cfg(test)]
+mod tests {
+    use std::collections::{BTreeMap, BTreeSet};
+
+    use rand::{Rng, SeedableRng};
+    use rand_chacha::ChaCha8Rng;
+
+    use super::*;
+    use crate::WordCounts;
+
+    const MIN_GROUPS: usize = 4;
+
+    fn alphabet() -> Vec<String> {
+        ["a", "b", "c"].map(String::from).into()
+    }
+
+    fn spell(word: &str) -> Vec<u32> {
+        word.bytes().map(|byte| u32::from(byte - b'a')).collect()
+    }
+
+    /// Counts all pairs, and all their groups, anew before each merge.
+    fn learn_slowly(words: &Words, corpus: &[(u64, String)]) -> Vec<String> {
+        let mut spellings: Vec<_> = words.list.iter().map(|word| spell(&word.text)).collect();
+        let mut tokens = alphabet();
+        loop {
+            let mut pairs = BTreeMap::<Pair, (u64, BTreeSet<u64>)>::new();
+            for (word, spelling) in words.list.iter().zip(&spellings) {
+                for pair in pairs_of(spelling) {
+                    let (weight, groups) = pairs.entry(pair).or_default();
+                    *weight += word.weight();
+                    groups.extend(corpus.iter().filter(|row| row.1 == word.text).map(|row| row.0));
+                }
+            }
+            pairs.retain(|_, (_, groups)| groups.len() >= MIN_GROUPS);
+            let best = pairs.into_iter().min_by_key(|(_, (weight, _))| Reverse(*weight));
+            let Some(((left, right), _)) = best else { return tokens };
+            let token = format!("{}{}", tokens[left as usize], tokens[right as usize]);
+            let index = tokens.iter().position(|old| *old == token).unwrap_or_else(|| {
+                tokens.push(token);
+                tokens.len() - 1
+            });
+            for spelling in &mut spellings {
+                while let Some(at) = spelling.windows(2).position(|pair| pair == [left, right]) {
+                    spelling.splice(at..at + 2, [index as u32]);
+                }
+            }
+        }
+    }
+
+    #[test]
+    fn the_tokens_are_those_of_counting_anew_before_each_merge() {
+        for seed in 0..10 {
+            let mut generator = ChaCha8Rng::seed_from_u64(seed);
+            let (mut corpus, mut counts) = (Vec::new(), WordCounts::new(MIN_GROUPS));
+            for _ in 0..300 {
+                let (group, length) = (generator.random_range(0..8), generator.random_range(1..9));
+                let word: String = (0..length).map(|_| generator.random_range('a'..='c')).collect();
+                let mut tally = Tally::default();
+                tally.count(group, MIN_GROUPS);
+                counts.add(&word, &tally);
+                corpus.push((group, word));
+            }
+            let words = counts.into_words();
+            let merged = learn(&words, alphabet(), usize::MAX, |word| Some(spell(word)));
+            assert_eq!(merged.tokens, learn_slowly(&words, &corpus));
+        }
+    }
+}

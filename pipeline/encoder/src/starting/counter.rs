@@ -40,7 +40,11 @@ impl WordCounter {
         }
         let mut counts = WordCounts::new(self.min_groups);
         for (piece, tally) in pieces {
-            self.words(piece)?.iter().for_each(|word| counts.add(word, &tally));
+            if self.splitter.is_word(piece) {
+                counts.add(piece, &tally);
+            } else {
+                self.words(piece)?.iter().for_each(|word| counts.add(word, &tally));
+            }
         }
         Ok(counts)
     }

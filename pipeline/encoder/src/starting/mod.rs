@@ -7,16 +7,15 @@ mod configuration;
 mod counter;
 mod tensors;
 
-use std::fs;
 use std::path::Path;
 
-use anyhow::{Result, ensure};
+use anyhow::Result;
 pub use ontobert_vocabulary::WordCounts;
 
 use crate::config::Config;
-use crate::json_file::unwritable;
 use crate::tokenizer::Tokenizer;
 use crate::tokenizer::retrained::Retrained;
+use crate::training::export::create_apart;
 use crate::weights::{MODEL_FILE, WeightFile, write_safetensors};
 use configuration::Sizes;
 pub use counter::WordCounter;
@@ -56,12 +55,7 @@ pub fn write_model(
 ) -> Result<Vec<NewToken>> {
     let (config, tokenizer) = (Config::load(base)?, Tokenizer::load(base)?);
     let (sizes, file) = (Sizes::new(&config, weights)?, WeightFile::of_model(base)?);
-    fs::create_dir_all(folder).map_err(|error| unwritable(folder, error))?;
-    ensure!(
-        folder.canonicalize()? != base.canonicalize()?,
-        "{}: the starting model would replace its base. Choose another folder.",
-        folder.display()
-    );
+    create_apart(folder, base)?;
 
     let words = counts.into_words();
     let vocabulary = Retrained::learn(&tokenizer, &words, size)?;

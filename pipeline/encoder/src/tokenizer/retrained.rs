@@ -39,11 +39,11 @@ impl<'a> Retrained<'a> {
     /// Learns at most `size` tokens, the base's special tokens included.
     pub fn learn(base: &'a Tokenizer, words: &Words, size: Option<usize>) -> Result<Self> {
         let (splitter, special) = (Splitter::new(base)?, base.special_spellings());
+        let smallest = SMALLEST_SIZE + special.len();
         let size = size.unwrap_or(match base.pipeline.get_vocab_size(true) {
-            size @ ..=LARGEST_KEPT_SIZE => size.max(SMALLEST_SIZE + special.len()),
+            size @ ..=LARGEST_KEPT_SIZE => size.max(smallest),
             _ => USUAL_SIZE,
         });
-        let smallest = SMALLEST_SIZE + special.len();
         ensure!(
             size >= smallest,
             "a vocabulary of {size} has no room for an alphabet. Set vocab.size to {smallest} or more."

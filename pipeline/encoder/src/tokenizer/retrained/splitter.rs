@@ -17,6 +17,7 @@ pub struct Splitter {
     pub(super) normalizer: Option<NormalizerWrapper>,
     pre_tokenizer: PreTokenizerWrapper,
     pieces_are_independent: bool,
+    keeps_plain_words: bool,
 }
 
 impl Splitter {
@@ -31,7 +32,24 @@ impl Splitter {
                 )
             })?;
         let normalizer = pipeline.get_normalizer().map(keeping_accents);
-        Ok(Self { kind, normalizer, pre_tokenizer, pieces_are_independent: base.cache.is_some() })
+        let pieces_are_independent = base.cache.is_some();
+        let mut splitter = Self {
+            kind,
+            normalizer,
+            pre_tokenizer,
+            pieces_are_independent,
+            keeps_plain_words: false,
+        };
+        let trial = " abcdefghijklmnopqrstuvwxyz";
+        splitter.keeps_plain_words = pieces_are_independent && splitter.words(trial)? == [trial];
+        Ok(splitter)
+    }
+
+    /// Whether a piece is known to be one word as it stands. Most are: a space and small letters.
+    pub fn is_word(&self, piece: &str) -> bool {
+        let is_plain =
+            |rest: &str| !rest.is_empty() && rest.bytes().all(|b| b.is_ascii_lowercase());
+        self.keeps_plain_words && piece.strip_prefix(' ').is_some_and(is_plain)
     }
 
     /// Stretches of a text that can be split one by one: from space to space, where that is valid.
