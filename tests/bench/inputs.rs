@@ -62,6 +62,10 @@ pub fn hpo() -> Result<PathBuf> {
     find("HPO", "ontologies/hp.obo.zst", "the Human Phenotype Ontology, hp.obo")
 }
 
+pub fn ncbi_disease() -> Result<PathBuf> {
+    find("NCBI", "ncbi-disease", "a folder with NCBI disease's train, dev and test.pubtator")
+}
+
 fn find(variable: &str, open_file: &str, what: &str) -> Result<PathBuf> {
     let named = std::env::var_os(variable).filter(|path| !path.is_empty()).map(PathBuf::from);
     let path = named.or_else(|| open_data(open_file)).with_context(|| {

@@ -7,6 +7,7 @@
 mod bench;
 mod chain;
 mod distance;
+mod finetune;
 mod generate;
 mod inputs;
 mod link_embed;
@@ -20,6 +21,7 @@ mod spans;
 mod table;
 mod tokenize;
 mod train;
+mod vocab;
 mod workspace;
 
 use std::path::PathBuf;
@@ -33,15 +35,17 @@ use crate::inputs::MEGABYTE;
 
 type Rows = fn(&mut Bench) -> Result<()>;
 
-const ROWS: [(&str, Rows); 10] = [
+const ROWS: [(&str, Rows); 12] = [
     ("ontology", ontology::compare),
     ("parse", parse::compare),
     ("spans", spans::compare),
     ("link-embed", link_embed::compare_on_hpo),
     ("distance", distance::compare),
+    ("vocab", vocab::compare),
     ("tokenize", tokenize::compare),
     ("chain", chain::compare),
     ("train", train::compare),
+    ("finetune", finetune::compare),
     ("link-embed-large", link_embed::compare_on_release),
     (ONLY_BY_NAME, scale::measure_stages),
 ];

@@ -114,7 +114,7 @@ sections! {
     }
 
     vocab, "vocab.", Vocab {
-        /// The most tokens. Without it: as many as the base has.
+        /// The most tokens. Without it: as many as the base has, or 32,000 if that is over 64,000.
         size: Option<usize> = None,
         /// A token must occur in this many groups; a document without a group counts as one.
         min_groups: usize = 10,
