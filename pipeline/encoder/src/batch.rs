@@ -47,14 +47,7 @@ pub fn pack<'a>(sentences: &'a [&[u32]], batch_tokens: usize) -> impl Iterator<I
     }
     std::iter::from_fn(move || {
         let plan = Plan::cheapest(&by_length, batch_tokens)?;
-        let slots = plan.rows.len() * plan.row_length;
-        let mut batch = Batch {
-            row_length: plan.row_length,
-            token_ids: vec![0; slots],
-            positions: vec![0; slots],
-            owners: vec![-1; slots],
-            sentences: Vec::new(),
-        };
+        let mut batch = Batch::empty(plan.rows.len(), plan.row_length);
         for (row, lengths) in plan.rows.iter().enumerate() {
             let mut first_slot = row * plan.row_length;
             for &length in lengths {
@@ -67,7 +60,47 @@ pub fn pack<'a>(sentences: &'a [&[u32]], batch_tokens: usize) -> impl Iterator<I
     })
 }
 
+/// The same for passes with a gradient. On a CPU their attention takes a sentence at a time, so a
+/// batch is one long row, and sentences that would fill short rows badly need no padding.
+pub fn pack_for_training(
+    sentences: &[&[u32]],
+    batch_tokens: usize,
+    compute: Compute,
+) -> Vec<Batch> {
+    if compute.device.is_cuda() {
+        return pack(sentences, batch_tokens).collect();
+    }
+    let (mut batches, mut next) = (Vec::new(), 0);
+    while next < sentences.len() {
+        let (first, mut slots) = (next, 0);
+        while next < sentences.len()
+            && (next == first || slots + sentences[next].len() <= batch_tokens)
+        {
+            slots += sentences[next].len();
+            next += 1;
+        }
+        let (mut batch, mut first_slot) = (Batch::empty(1, slots), 0);
+        for (sentence, token_ids) in (first..).zip(&sentences[first..next]) {
+            batch.place(Placement { sentence, first_slot, length: token_ids.len() }, token_ids);
+            first_slot += token_ids.len();
+        }
+        batches.push(batch);
+    }
+    batches
+}
+
 impl Batch {
+    fn empty(rows: usize, row_length: usize) -> Self {
+        let slots = rows * row_length;
+        Self {
+            row_length,
+            token_ids: vec![0; slots],
+            positions: vec![0; slots],
+            owners: vec![-1; slots],
+            sentences: Vec::new(),
+        }
+    }
+
     fn place(&mut self, placement: Placement, token_ids: &[u32]) {
         for (position, &id) in token_ids.iter().enumerate() {
             let slot = placement.first_slot + position;

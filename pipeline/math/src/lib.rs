@@ -1,5 +1,6 @@
 //! Vector arithmetic. It is written once, over [`Lanes`], and compiled for each instruction set.
 
+mod attention;
 mod integer_matrix;
 mod integers;
 mod kernels;
@@ -7,6 +8,7 @@ mod lanes;
 mod matrix;
 mod search;
 
+pub use attention::{Attention, Head, Projection};
 pub use integer_matrix::IntegerMatrix;
 pub use kernels::Kernels;
 pub use lanes::{LANES, Lanes, floats, floats_mut, lanes_for, padded, zero};

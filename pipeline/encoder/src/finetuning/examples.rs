@@ -97,6 +97,7 @@ pub struct Batches<'a> {
     order: Vec<&'a Example>,
     batch: usize,
     batch_tokens: usize,
+    compute: Compute,
     seed: u64,
 }
 
@@ -108,6 +109,7 @@ impl<'a> Batches<'a> {
             order: Vec::new(),
             batch: settings.batch,
             batch_tokens,
+            compute,
             seed: settings.seed,
         }
     }
@@ -128,7 +130,7 @@ impl<'a> Batches<'a> {
         let tokens = examples.clone().flat_map(Example::window_slices).map(|ids| ids.len() as u64);
         let (short, long): (Vec<_>, _) = examples.partition(|example| example.windows.len() == 1);
         let windows: Vec<&[u32]> = short.iter().flat_map(|short| short.window_slices()).collect();
-        let micro_batches = batch::pack(&windows, self.batch_tokens).collect();
+        let micro_batches = batch::pack_for_training(&windows, self.batch_tokens, self.compute);
         let (batch_tokens, tokens) = (self.batch_tokens, tokens.sum());
         PreparedStep { short, micro_batches, long, batch_tokens, tokens }
     }

@@ -109,7 +109,7 @@ impl<'a> Learner<'a> {
         let windows: Vec<&[u32]> = chosen.iter().map(token_ids).collect();
 
         let mut sum = compute.zeros(&[]);
-        for batch in batch::pack(&windows, *batch_tokens) {
+        for batch in batch::pack_for_training(&windows, *batch_tokens, compute) {
             let (documents, windows): (Vec<usize>, Vec<i64>) =
                 batch.sentences.iter().map(|placed| chosen[placed.sentence]).unzip();
             let stacked = |part: fn(&Maxima) -> &Tensor| {

@@ -1,8 +1,11 @@
 //! The encoder, which BERT, RoBERTa and XLM-R share.
 
+use std::cell::LazyCell;
+
 use tch::Tensor;
 
 use super::dropout::Dropout;
+use super::host_attention::HostAttention;
 use super::layers::{LayerNorm, Linear};
 use super::layout::{Layout, ParameterId, Role};
 use super::parameters::{Gradients, Parameters};
@@ -81,11 +84,20 @@ impl Bert {
             + parameters[self.positions].index_select(0, &positions);
         let mut states = dropout.hidden(self.embedding_norm.forward(parameters, &embedded));
 
-        let (mask, wanted) = (attention_mask(batch, compute), compute.upload(wanted));
+        let mask = LazyCell::new(|| attention_mask(batch, compute));
         for (number, layer) in (1..).zip(&self.layers) {
-            let mut context = layer.attend(parameters, &states, &mask, dropout);
-            if number == self.layers.len() {
+            let (is_last, rate) = (number == self.layers.len(), dropout.attention_rate());
+            let projected = layer.query_key_value.forward(parameters, &states);
+            let mut context = match dropout.host_seed() {
+                Some(seed) => {
+                    HostAttention::new(batch, is_last.then_some(wanted), layer.heads, rate, seed)
+                        .apply(&projected)
+                }
+                None => layer.attend(&projected, &mask, rate),
+            };
+            if is_last {
                 // From here on no token needs another.
+                let wanted = compute.upload(wanted);
                 (states, context) =
                     (states.index_select(0, &wanted), context.index_select(0, &wanted));
             }
@@ -145,19 +157,22 @@ impl Layer {
         }
     }
 
-    // states: [slots, hidden] → [slots, hidden]
-    fn attend(
-        &self,
-        parameters: &Parameters,
-        states: &Tensor,
-        mask: &Tensor,
-        dropout: &mut Dropout,
-    ) -> Tensor {
+    /// softmax(query · keyᵀ / √width + mask) · value, with dropout on the weights.
+    // projected: [slots, 3 × hidden] → [slots, hidden]
+    fn attend(&self, projected: &Tensor, mask: &Tensor, dropout: f64) -> Tensor {
         let (rows, row_length) = (mask.size()[0], mask.size()[2]);
-        let projected = self.query_key_value.forward(parameters, states);
         let parts = projected.view([rows, row_length, 3, self.heads, -1]).unbind(2);
         let [query, key, value] = [0, 1, 2].map(|part| parts[part].transpose(1, 2));
-        let context = dropout.attention([&query, &key, &value], mask);
+        let context = Tensor::scaled_dot_product_attention(
+            &query,
+            &key,
+            &value,
+            Some(mask),
+            dropout,
+            false,
+            None,
+            false,
+        );
         context.transpose(1, 2).reshape([rows * row_length, -1])
     }
 

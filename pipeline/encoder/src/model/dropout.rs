@@ -54,29 +54,18 @@ impl Dropout {
         }
     }
 
-    /// softmax(query · keyᵀ / √width + mask) · value, with dropout on the weights.
-    // query, key, value: [rows, heads, row_length, width]; mask: [rows, 1, row_length, row_length]
-    pub fn attention(&mut self, [query, key, value]: [&Tensor; 3], mask: &Tensor) -> Tensor {
-        let rate = match self {
-            Self::Host(rates, generator) if rates.attention > 0.0 => {
-                let scale = (query.size()[3] as f64).powf(-0.5);
-                let scores = (query * scale).matmul(&key.transpose(2, 3)) + mask;
-                let weights = scores.softmax(-1, None);
-                return drop_on_host(&weights, rates.attention, generator).matmul(value);
-            }
-            Self::Device(rates) => rates.attention,
-            _ => 0.0,
-        };
-        Tensor::scaled_dot_product_attention(
-            query,
-            key,
-            value,
-            Some(mask),
-            rate,
-            false,
-            None,
-            false,
-        )
+    /// The share of attention's weights that are dropped.
+    pub fn attention_rate(&self) -> f64 {
+        match self {
+            Self::Off => 0.0,
+            Self::Host(rates, _) | Self::Device(rates) => rates.attention,
+        }
+    }
+
+    /// For one layer's attention masks, if they are drawn on the host.
+    pub fn host_seed(&mut self) -> Option<u32> {
+        let Self::Host(_, generator) = self else { return None };
+        Some(generator.random())
     }
 }
 
@@ -112,15 +101,5 @@ mod tests {
         assert!((output.mean(Kind::Double).double_value(&[]) - 1.0).abs() < 0.002);
         assert!(output.equal(&on_host(0.1, 0.0, 0).hidden(ones())));
         assert!(!output.equal(&on_host(0.1, 0.0, 1).hidden(ones())));
-    }
-
-    #[test]
-    fn attention_that_drops_nothing_equals_the_fused_kernel() {
-        let options = (Kind::Float, Device::Cpu);
-        let [query, key, value] = [(); 3].map(|()| Tensor::randn([2, 3, 8, 16], options));
-        let mask = Tensor::randn([2, 1, 8, 8], options);
-        let ours = on_host(0.0, 1e-9, 0).attention([&query, &key, &value], &mask);
-        let fused = Dropout::Off.attention([&query, &key, &value], &mask);
-        assert!(ours.allclose(&fused, 1e-4, 1e-5, false));
     }
 }

@@ -3,6 +3,7 @@
 //! - several sentences share a row, each with its own positions, and attend only to themselves;
 //! - query, key and value are one product;
 //! - the last layer, after its attention, runs only on the tokens that are asked for;
+//! - in training on a CPU, attention and its gradient are worked out a sentence at a time;
 //! - the MLM head runs on masked tokens only, a slice of the vocabulary at a time.
 //!
 //! Matrix products run in the `Compute`'s precision; the residual stream and norms stay in f32.
@@ -10,6 +11,7 @@
 
 mod bert;
 mod dropout;
+mod host_attention;
 mod layers;
 mod layout;
 mod mlm_head;
