@@ -140,7 +140,8 @@ impl TaskModel {
     }
 
     pub(super) fn windows(&self, text: &str) -> Result<WindowedText> {
-        let text = self.tokenizer.overlapping_windows(text, self.max_tokens)?;
+        let for_entities = self.kind() == TaskKind::Entities;
+        let text = self.tokenizer.overlapping_windows(text, self.max_tokens, for_entities)?;
         text.windows.iter().try_for_each(|window| self.config.check_window(&window.token_ids))?;
         Ok(text)
     }

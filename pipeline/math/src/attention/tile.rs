@@ -1,5 +1,7 @@
 //! The arithmetic of attention, on rows of 32 floats.
 
+use std::f32::consts::LN_2;
+
 use bytemuck::{Pod, Zeroable};
 
 use super::Head;
@@ -149,13 +151,13 @@ pub fn softmax(kernels: Kernels, scores: &mut [Row], scale: f32) {
     );
 }
 
-/// For an exponent of 0 or less, to 2 parts in 10 million. It stops at 2^-40, which no sum of
+/// For an exponent of 0 or less, to a few parts in 10 million. It stops at 2^-40, which no sum of
 /// weights notices, so that no product is subnormal and slow.
 #[inline(always)]
 fn power_of_two(exponent: f32) -> f32 {
     /// Adding this rounds to a whole number, which the lowest bits then hold with f32's bias.
     const ROUNDER: f32 = 12_582_912.0 + 127.0;
-    const POLYNOMIAL: [f32; 5] = [0.693147, 0.24022242, 0.055507336, 0.009671514, 0.0013264723];
+    const POLYNOMIAL: [f32; 5] = [LN_2, 0.24022242, 0.055507336, 0.009671514, 0.0013264723];
     let exponent = if exponent < -40.0 { -40.0 } else { exponent };
     let rounded = exponent + ROUNDER;
     let rest = exponent - (rounded - ROUNDER);
