@@ -12,6 +12,9 @@ use ontobert_runtime::{Job, Loaded, Part, Step};
 use ontobert_schemas::{Document, Role, VocabularyToken, row};
 use xxhash_rust::xxh3::xxh3_64;
 
+#[global_allocator]
+static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
+
 row! {
     struct GroupText<'a> {
         group_id: Option<&'a str>,

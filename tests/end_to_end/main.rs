@@ -6,5 +6,8 @@ mod graph;
 mod inputs;
 mod project;
 mod sql;
+mod strategies;
+mod study;
 mod tables;
+mod tasks;
 mod training;

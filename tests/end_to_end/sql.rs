@@ -31,7 +31,10 @@ fn results_come_as_a_table_csv_or_json() {
 fn every_table_of_the_run_is_listed_and_has_rows() {
     let listed = "SELECT table_name FROM information_schema.tables WHERE table_schema = 'default'";
     let tables = FINISHED.rows(listed);
-    assert_eq!(tables.len(), ontobert_schemas::TABLES.len() + 1);
+    // It has a view of the distances, and neither tasks nor a vocabulary of its own.
+    let absent = ["task_documents", "predictions", "finetuning_log", "vocabulary"];
+    assert_eq!(tables.len(), ontobert_schemas::TABLES.len() + 1 - absent.len());
+    assert!(absent.iter().all(|name| !tables.iter().any(|table| table == name)));
     for table in tables {
         assert_eq!(printed("jsonl", &format!("SELECT * FROM {table} LIMIT 1")).lines().count(), 1);
     }

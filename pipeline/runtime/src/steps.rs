@@ -64,7 +64,7 @@ impl Step {
             Self::Vocab => ("vocab", 1, &[VocabularyToken::TABLE]),
             Self::Tokenize => ("tokenize", 1, &[Example::TABLE]),
             Self::Anchors => ("anchors", 1, &[Anchor::TABLE]),
-            Self::Train => ("train", 1, &[TrainingStep::TABLE]),
+            Self::Train => ("train", 2, &[TrainingStep::TABLE]),
             Self::Finetune => ("finetune", 1, &[Prediction::TABLE, FinetuningEpoch::TABLE]),
             Self::Evaluate => ("evaluate", 1, &[Metric::TABLE, MentionEmbedding::TABLE]),
         }

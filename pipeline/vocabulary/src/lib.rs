@@ -1,8 +1,8 @@
 //! Learns a vocabulary from counted words: WordPiece, byte-level BPE or Unigram.
 //!
-//! A vocabulary is published with its model. So a token of several characters must occur in
-//! several groups, and a digit joins no other character. The same counts give the same vocabulary,
-//! in whatever order they were added up.
+//! A vocabulary is published with its model. So a token must occur in several groups, unless it is
+//! a common character, and a digit joins no other. The same counts give the same vocabulary, in
+//! whatever order they were added up.
 //!
 //! Words and tokens are plain text, in which a leading space marks the start of a word.
 

@@ -41,8 +41,8 @@ impl Recipe {
             ("link.threshold", (0.0..=1.0).contains(&link.threshold), "from 0 to 1"),
             (
                 "vocab.size",
-                vocab.size.is_none_or(|n| (100..=1_000_000).contains(&n)),
-                "from 100 to 1,000,000",
+                vocab.size.is_none_or(|n| (400..=1_000_000).contains(&n)),
+                "from 400 to 1,000,000",
             ),
             ("vocab.min_groups", (1..=1000).contains(&vocab.min_groups), "from 1 to 1,000"),
             ("train.kept_checkpoints", train.kept_checkpoints <= 100, "100 or less"),
