@@ -48,7 +48,6 @@ text_enum! {
         Train = "train",
         Validation = "validation",
         Test = "test",
-        Predict = "predict",
     }
 }
 
@@ -143,7 +142,7 @@ tables! {
         document_id: String,
         /// Usually the patient.
         group_id: Option<String>,
-        /// `train`, `validation`, `test` or `predict`. With folds: what it is in all but its own.
+        /// `train`, `validation` or `test`. With folds: what it is in all but its own.
         split: Split,
         /// The fold in which it is tested, from 0; null where the splits are given.
         fold: Option<u32>,
@@ -338,7 +337,7 @@ tables! {
         fold: Option<u32>,
         /// The seed of fine-tuning.
         seed: u64,
-        /// `validation`, `test` or `predict`.
+        /// `validation` or `test`.
         split: Split,
         /// As in `task_documents`.
         document_number: u32,

@@ -95,7 +95,7 @@ fn predict(
     model: &TaskModel,
 ) -> Result<Vec<Prediction>> {
     let (name, mut rows) = (trial.subject.name(job.recipe), Vec::new());
-    for split in [Split::Validation, Split::Test, Split::Predict] {
+    for split in [Split::Validation, Split::Test] {
         let texts = Vec::from_iter(data.split(split, trial.fold).map(|it| it.text.as_str()));
         for (document, found) in data.split(split, trial.fold).zip(model.predict(&texts)?) {
             let text = CharMap::new(&document.text);

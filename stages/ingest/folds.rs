@@ -123,9 +123,10 @@ fn deal(units: &mut [Unit], folds: u32) {
     }
 }
 
-/// Marks a share of each fold as `Validation`: its first unit, and never its last.
+/// Marks a share of each fold as `Validation`: always a unit of its most frequent stratum, and never
+/// the last of its rarest.
 fn hold_out(units: &mut [Unit], share: f64) {
-    units.sort_by_cached_key(|unit| (unit.fold, unit.stratum.clone(), unit.hash));
+    units.sort_by_cached_key(|unit| (unit.fold, unit.stratum.clone().map(Reverse), unit.hash));
     for fold in units.chunk_by_mut(|a, b| a.fold == b.fold) {
         let (mut seen, mut held, last) = (0, 0, fold.len() - 1);
         for Unit { documents, .. } in &mut fold[..last] {

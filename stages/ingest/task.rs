@@ -3,7 +3,7 @@
 use anyhow::{Context, Result, anyhow, ensure};
 use ontobert::reading::reader_counts;
 use ontobert::task_data::TaskData;
-use ontobert_formats::tasks::{self, Columns};
+use ontobert_formats::tasks::{self, Columns, usual_spelling};
 use ontobert_runtime::recipe::{Task, TaskKind};
 use ontobert_runtime::{Counts, Job, PartKey};
 use ontobert_schemas::{Split, TaskDocument};
@@ -13,11 +13,11 @@ use crate::folds;
 
 const PART_DOCUMENTS: usize = 4096;
 /// Up to here any number of classes is plausible, however few the documents.
-const FEW_CLASSES: usize = 50;
+const FEW_CLASSES: usize = 20;
 
 pub fn run(job: &Job, task: &Task) -> Result<()> {
     let (mut documents, mut skipped) = (Vec::new(), ontobert_formats::Counts::new());
-    let splits = [Split::Train, Split::Train, Split::Validation, Split::Test, Split::Predict];
+    let splits = [Split::Train, Split::Train, Split::Validation, Split::Test];
     for ((_, paths), split) in task.files().into_iter().zip(splits) {
         for written in paths.iter() {
             documents.extend(read(job, task, written, split, &mut skipped)?);
@@ -55,15 +55,14 @@ fn read(
     let columns = Columns {
         text: &keys.text,
         id: keys.id.as_deref(),
-        group: keys.group.as_deref().filter(|_| split != Split::Predict),
+        group: keys.group.as_deref(),
         label: keys.label.as_deref(),
         several_labels: task.kind() == TaskKind::Multilabel,
         section: &section,
     };
-    let mut documents = match split {
-        Split::Predict => tasks::read_unlabelled(&path, &columns, counts)?,
-        _ if is_ner => tasks::read_entities(&path, counts)?,
-        _ => tasks::read_classified(&path, &columns, counts)?,
+    let mut documents = match is_ner {
+        true => tasks::read_entities(&path, counts)?,
+        false => tasks::read_classified(&path, &columns, counts)?,
     };
     ensure!(!documents.is_empty(), "{} holds no text. Check [{section}].", path.display());
     if let Some(pattern) = columns.group.filter(|_| is_ner) {
@@ -108,9 +107,9 @@ fn find_groups(documents: &mut [tasks::TaskDocument], pattern: &str) -> Result<(
 /// No message lists the labels: from the wrong column they would be patient data.
 fn check_labels(task: &Task, TaskData { documents, labels }: &TaskData) -> Result<()> {
     let (keys, count) = (&task.keys, labels.len());
-    for wanted in keys.types.iter().map(String::as_str).chain(keys.positive.as_deref()) {
+    for wanted in keys.types.iter().cloned().chain(keys.positive.as_deref().map(usual_spelling)) {
         ensure!(
-            labels.iter().any(|label| label == wanted),
+            labels.contains(&wanted),
             "no document has the label {wanted}. Spell it as the files do, capitals included."
         );
     }
@@ -121,12 +120,13 @@ fn check_labels(task: &Task, TaskData { documents, labels }: &TaskData) -> Resul
             "a binary task needs two labels, and this has {count}. Check the label column, or set \
              kind to \"multiclass\"."
         ),
-        TaskKind::Multiclass => ensure!(
-            (2..=FEW_CLASSES.max(documents.len() / 2)).contains(&count),
+        TaskKind::Multiclass | TaskKind::Multilabel => ensure!(
+            (count > 1 || task.kind() == TaskKind::Multilabel)
+                && count <= FEW_CLASSES.max(documents.len() * 3 / 4),
             "{} documents cannot teach {count} classes. Check the label column.",
             documents.len()
         ),
-        TaskKind::Ner | TaskKind::Multilabel => {}
+        TaskKind::Ner => {}
     }
     Ok(())
 }

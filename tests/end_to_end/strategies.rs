@@ -124,6 +124,9 @@ fn kept_checkpoints_outlast_a_kill_and_go_when_no_longer_asked_for() {
     let resumed = Vec::from_iter((1..30).map(weights));
     assert!(resumed.windows(2).all(|pair| pair[0] != pair[1]));
 
+    fs::rename(project.path("out/model"), project.path("deployed")).unwrap();
+    assert_says(&project.make(&["train"]).succeeds().log(), &["resumed after step 275"]);
+
     // The checkpoint of step 275 is still there, but cannot bring back the one of step 10.
     fs::remove_dir_all(project.path("out/kept/1")).unwrap();
     assert!(!project.make(&["train"]).succeeds().log().contains("resumed"));

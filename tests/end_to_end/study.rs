@@ -1,8 +1,8 @@
 //! Models × checkpoints × tasks × folds × seeds as Make jobs.
 
-use ontobert_test_support::oracle;
+use ontobert_test_support::{oracle, stdout_of};
 
-use crate::project::{Project, assert_says};
+use crate::project::{Project, assert_says, program};
 use crate::tasks::write_classified;
 
 const STUDY: &str = "
@@ -34,6 +34,8 @@ fn a_study_runs_each_job_once_and_its_results_follow_from_its_predictions() {
         project.rows("SELECT DISTINCT model FROM metrics ORDER BY 1"),
         ["base", "default", "scratch", "trivial"]
     );
+    let logged = "SELECT DISTINCT model, checkpoint, task, fold, seed FROM finetuning_log";
+    assert_eq!(project.rows(logged).len(), 5 * (2 + 4));
     // Always saying yes, where a fifth is.
     let trivial = "SELECT value FROM metrics WHERE model = 'trivial' AND task = 'fever' \
         AND split = 'test' AND metric = 'f1' AND seed IS NULL";
@@ -49,6 +51,17 @@ fn a_study_runs_each_job_once_and_its_results_follow_from_its_predictions() {
     // What the recipe no longer asks for is in no table.
     assert_eq!(project.number("SELECT max(seed) FROM predictions WHERE task = 'ner'"), 0.0);
     assert_eq!(project.number("SELECT max(seed) FROM metrics WHERE task = 'ner'"), 0.0);
+
+    // Variants that differ only in fine-tuning share the pretraining, and what trials they can.
+    project.write("recipe.toml", &format!("{STUDY}models.three.tasks.ner.folds = 3"));
+    let jobs = make("models.scratch.train.steps=4").jobs();
+    assert!(jobs.iter().all(|job| !job.starts_with("train") && !job.contains("fever")), "{jobs:?}");
+    let mut predictions = program("ontobert");
+    predictions.args(["predictions", "--task", "ner", "--model", "three", "--out"]);
+    let found = "SELECT count(*) FROM predictions WHERE model = 'three' AND checkpoint = 2 \
+        AND split = 'test'";
+    let lines = stdout_of(predictions.arg(project.path("out"))).lines().count();
+    assert_eq!(lines as f64, project.number(found) + 1.0);
 }
 
 #[test]

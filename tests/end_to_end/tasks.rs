@@ -80,6 +80,7 @@ fn a_faulty_task_is_refused_with_its_cure() {
     for (keys, says) in [
         ("kind = 'binary'\npaths = 'classes.csv'\nlabel = 'patient'", "has 40"),
         ("kind = 'multiclass'\npaths = 'classes.csv'\nlabel = 'text'", "label column"),
+        ("kind = 'multilabel'\npaths = 'classes.csv'\nlabel = 'text'", "label column"),
         ("kind = 'binary'\npaths = 'classes.csv'\npositive = 'Yes'", "capitals"),
         ("kind = 'binary'\npaths = 'classes.csv'\ngroup = 'person'", "tasks.t.group"),
         ("kind = 'binary'\npaths = 'classes.csv'\ngroup = 'patient'\nfolds = 30", "lower folds"),
@@ -117,9 +118,51 @@ fn the_text_of_a_task_is_not_pretrained_on_however_it_is_cut_into_words() {
 }
 
 #[test]
+fn the_text_of_a_task_is_found_also_where_the_corpus_breaks_it_elsewhere() {
+    let project = Project::new();
+    project.extend_recipe("[tasks.t]\nkind = 'binary'\ntrain = 'classes.csv'\ntest = 'test.csv'");
+    write_classified(&project);
+    project.write(
+        "test.csv",
+        "text,label\nZij fietst graag naar Zwolle hij wandelt liever naar Urk,no\n",
+    );
+    let note =
+        "Zij fietst graag naar Zwolle. Hij wandelt liever naar Urk. Zij fietst graag naar Ede.";
+    project.write("corpus/more.csv", &format!("patient_id,date,text\n1000,,{note}\n"));
+    project.make(&["tokenize", "SET=corpus.validation=0"]).succeeds();
+    let trained = "SELECT text FROM examples JOIN sentences USING (sentence_id) \
+        WHERE text LIKE '%fietst graag%' OR text LIKE '%Urk%'";
+    assert_eq!(project.rows(trained), ["Zij fietst graag naar Ede."]);
+}
+
+#[test]
+fn another_positive_label_only_scores_again_and_another_kind_fine_tunes_again() {
+    let project = with_task("kind = 'binary'\npaths = 'truths.csv'\nfolds = 2\nepochs = 1");
+    let text = fs::read_to_string(project.path("classes.csv")).unwrap();
+    project.write("truths.csv", &text.replace(",yes", ",True").replace(",no", ",False"));
+    let trivial = "SELECT round(value, 3) FROM metrics WHERE model = 'trivial' AND split = 'test' \
+        AND metric = 'precision' AND seed IS NULL";
+    project.make(&["all"]).succeeds();
+    assert_eq!(project.number(trivial), 0.2);
+    let log = project.make(&["all", "SET=tasks.t.positive=False"]).succeeds().log();
+    assert_eq!((project.number(trivial), log.matches("up to date").count()), (0.8, 2));
+    let log = project.make(&["all", "SET=tasks.t.kind=multilabel"]).succeeds().log();
+    assert!(!log.contains("up to date"), "{log}");
+}
+
+#[test]
+fn a_class_with_one_document_in_each_fold_trains() {
+    let project = with_task("kind = 'multiclass'\npaths = ['classes.csv', 'rare.csv']\nfolds = 3");
+    project.write("rare.csv", "text,label\na,rare\nb,rare\nc,rare\n");
+    project.make(&["ingest"]).succeeds();
+    let rare = "SELECT fold, split FROM task_documents WHERE labels[1] = 'rare' ORDER BY 1";
+    assert_eq!(project.rows(rare), ["0,train", "1,train", "2,train"]);
+}
+
+#[test]
 fn an_ner_task_learns_and_its_predictions_go_to_brat_and_tsv() {
     let project = with_task(
-        "kind = 'ner'\ntrain = 'gold'\ntest = 'test'\npredict = 'new'\n\
+        "kind = 'ner'\ntrain = 'gold'\ntest = 'test'\n\
          learning_rate = 1e-2\nepochs = 40\npatience = 0\nmax_tokens = 32\nvalidation = 'check'",
     );
     for (name, text) in
@@ -156,7 +199,7 @@ fn an_ner_task_learns_and_its_predictions_go_to_brat_and_tsv() {
     };
     let header = "filename\tlabel\tstart_span\tend_span\ttext\n";
     assert_says(&stdout_of(&mut predictions()), &[header, "a\tSYMPTOM\t15\t24\thoofdpijn\n"]);
-    stdout_of(predictions().args(["--split", "predict", "--brat", "found"]));
+    stdout_of(predictions().args(["--text", "new", "--brat", "found"]));
     let found = fs::read_to_string(project.path("found/c.ann")).unwrap();
     assert_eq!(found.matches("\tSYMPTOM 1808 1817\thoofdpijn\n").count(), 1, "{found}");
     let refused = predictions().args(["--brat", "gold"]).output().unwrap();

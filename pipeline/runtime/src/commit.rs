@@ -90,7 +90,7 @@ fn remove_written(folder: &Path, written: &[String]) {
     fs::remove_dir(folder).ok();
 }
 
-fn link_tree(from: &Path, to: &Path) -> std::io::Result<()> {
+pub(crate) fn link_tree(from: &Path, to: &Path) -> std::io::Result<()> {
     if !from.symlink_metadata()?.is_dir() {
         return store::link_or_copy(from, to);
     }

@@ -90,7 +90,7 @@ pub fn stage_then(
         }
         require_jobs(step.stage(), &jobs, &args.run.recipe)?;
         for job in jobs {
-            run_job(&graph, &run, job, args.force, &work)?;
+            run_job(&graph, &run, job, &args, &work)?;
         }
         // A plan has stored the layout already, and shows the results after its last job.
         if by_hand {
@@ -117,11 +117,11 @@ fn run_job(
     graph: &Graph,
     run: &Run,
     id: JobId,
-    force: bool,
+    args: &StageArgs,
     work: &dyn Fn(&Job) -> Result<()>,
 ) -> Result<()> {
     let (recipe, label, place) = (&graph.recipes[id.owner], graph.label(id), graph.place(id));
-    let mut sources = Sources::new(run);
+    let (mut sources, force) = (Sources::new(run), args.force);
     let (mut inputs, mut warned) = (Contents::new(), HashSet::new());
     let mut freshness = Freshness::new(graph, run, &mut sources, Download::Never);
     for input in graph.inputs(id) {
@@ -133,8 +133,9 @@ fn run_job(
                 home.display()
             )
         })?;
-        // Where the sources of earlier stages are not on this machine, there is no telling.
-        if freshness.is_stale(input).unwrap_or(false) && warned.insert(stage) {
+        // A plan has seen to that. Where earlier sources are not on this machine, there is no telling.
+        if args.job.is_none() && freshness.is_stale(input).unwrap_or(false) && warned.insert(stage)
+        {
             log!(
                 "{label}: warning: the output of {stage} is stale: it was made from other files or \
                  settings. `make {stage}` renews it."

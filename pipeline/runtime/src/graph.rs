@@ -147,7 +147,8 @@ impl Graph {
         let scored = (step == Step::Evaluate).then(|| {
             let inputs = self.inputs(job).into_iter().filter(|input| input.task.is_some());
             let borrowed = inputs.filter(|input| input.owner != job.owner).count();
-            (self.scores_references(job), borrowed)
+            let tasks = work.recipe.tasks.iter().map(|task| (task.keys.kind, &task.keys.positive));
+            (self.scores_references(job), borrowed, Vec::from_iter(tasks))
         });
         let settings = work.settings();
         Ok(Fingerprint::of(&(step.name(), step.version(), tables, settings, contents, scored)))
@@ -177,7 +178,12 @@ impl Graph {
         if job.step == Step::Evaluate {
             inputs.retain(|input| input.step != Step::Train && input.task.is_none());
         }
-        let inputs: Vec<_> = inputs.into_iter().map(|input| self.identity(input)).collect();
+        let of_input = |input: JobId| match job.task.is_none() && input.task.is_some() {
+            // So that a variant with other folds or labels shares the pretraining.
+            true => Fingerprint::of(&self.work(input).text_settings()),
+            false => self.identity(input),
+        };
+        let inputs: Vec<_> = inputs.into_iter().map(of_input).collect();
         let identity = Fingerprint::of(&json!([job.step.name(), work.settings(), written, inputs]));
         known().insert(job, identity.clone());
         identity

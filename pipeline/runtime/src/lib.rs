@@ -20,6 +20,7 @@ mod run;
 mod sources;
 mod steps;
 mod store;
+mod stored_task;
 mod trial;
 
 pub use counts::{Counts, thousands};
@@ -33,4 +34,5 @@ pub use progress::Progress;
 pub use run::Run;
 pub use steps::Step;
 pub use store::{Loaded, Part, PartKey, Series, Table, TableWriter};
+pub use stored_task::StoredTask;
 pub use trial::{Subject, Trial};

@@ -1,13 +1,18 @@
 //! The model folders that a job reads and writes.
 
 use std::fs;
+use std::io::Write;
 use std::path::PathBuf;
 
 use anyhow::{Context, Result};
 
+use crate::commit::link_tree;
 use crate::job::locked;
 use crate::run::{CHECKPOINT_FOLDER, KEPT_FOLDER, MODEL_FOLDER, START_FOLDER};
 use crate::{Job, Step, Subject, store};
+
+/// Beside the kept checkpoints: the fingerprint of the training that they are from.
+const STAMP: &str = "fingerprint.txt";
 
 impl Job<'_> {
     /// What pretraining starts from: the base, or the model that `vocab` made of it.
@@ -51,7 +56,18 @@ impl Job<'_> {
         if numbers.is_empty() {
             return Ok(Vec::new());
         }
-        let folder = self.stage_folder(KEPT_FOLDER, staging.join(own))?;
+        let (folder, finished) = (staging.join(own), self.run.home(&self.place).join(KEPT_FOLDER));
+        let fingerprint = self.fingerprint().as_str();
+        let is_own = fs::read_to_string(finished.join(STAMP)).is_ok_and(|it| it == fingerprint);
+        if is_own && !self.force && !folder.exists() {
+            // As after `model` was moved away: training can then continue from its checkpoint.
+            link_tree(&finished, &folder).ok();
+        }
+        let folder = self.stage_folder(KEPT_FOLDER, folder)?;
+        store::write_whole(
+            &folder.join(STAMP),
+            |file| Ok(file.write_all(fingerprint.as_bytes())?),
+        )?;
         Ok(numbers.map(|number| folder.join(number.to_string())).collect())
     }
 

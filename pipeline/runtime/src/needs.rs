@@ -11,24 +11,11 @@ use crate::{Step, Trial};
 const OPERATIONAL_KEYS: [&str; 3] = ["checkpoint_every", "micro_batch_tokens", "validate_every"];
 /// Training keys that act through the inputs of `train`.
 const EARLIER_KEYS: [&str; 4] = ["base", "strategy", "join", "on_evaluation_text"];
-/// The keys of a task that decide its documents and splits.
-const DATA_KEYS: [&str; 15] = [
-    "kind",
-    "paths",
-    "train",
-    "validation",
-    "test",
-    "predict",
-    "text",
-    "id",
-    "group",
-    "label",
-    "positive",
-    "types",
-    "limit",
-    "folds",
-    "held_out",
-];
+/// The keys of a task that decide which text it has.
+const TEXT_KEYS: [&str; 8] =
+    ["kind", "paths", "train", "validation", "test", "text", "group", "limit"];
+/// The other keys that decide its documents and splits.
+const DATA_KEYS: [&str; 6] = ["id", "label", "positive", "types", "folds", "held_out"];
 /// The keys of a task that only say which trials there are.
 const STUDY_KEYS: [&str; 3] = ["seeds", "references", "export"];
 
@@ -78,10 +65,11 @@ impl Work<'_> {
         let of_task = |wanted: &dyn Fn(&str) -> bool| {
             task.map(|task| json!([task.name, only(json!(task.keys), wanted)]))
         };
+        let is_of_data = |key: &str| TEXT_KEYS.contains(&key) || DATA_KEYS.contains(&key);
         match step {
             Step::Ontology => json!([language, recipe.ontology.roots, recipe.ontology.refset]),
             Step::Ingest => json!([recipe.corpus, recipe.evaluate.mentions]),
-            Step::Task => json!(of_task(&|key| DATA_KEYS.contains(&key))),
+            Step::Task => json!(of_task(&is_of_data)),
             Step::Spans => json!([language, recipe.spans]),
             Step::LinkEmbed => json!(recipe.link.threshold),
             Step::Vocab if train.strategy == Strategy::Scratch => json!([recipe.vocab, train.seed]),
@@ -94,7 +82,7 @@ impl Work<'_> {
                 !OPERATIONAL_KEYS.contains(&key) && !EARLIER_KEYS.contains(&key)
             }),
             Step::Finetune => json!([
-                of_task(&|key| !DATA_KEYS.contains(&key) && !STUDY_KEYS.contains(&key)),
+                of_task(&|key| key == "kind" || !is_of_data(key) && !STUDY_KEYS.contains(&key)),
                 trial
                     .zip(task)
                     .map(|(trial, task)| (trial.to_string(), trial.exports(recipe, task))),
@@ -102,6 +90,11 @@ impl Work<'_> {
             ]),
             Step::Evaluate => json!(recipe.evaluate),
         }
+    }
+
+    /// All that pretraining depends on of a task.
+    pub(crate) fn text_settings(self) -> Option<Value> {
+        self.task.map(|task| only(json!(task.keys), &|key| TEXT_KEYS.contains(&key)))
     }
 
     /// The files and models that it reads. Fails where the recipe lacks a key that the step needs.

@@ -103,7 +103,7 @@ impl Run {
         places.iter().filter_map(|place| self.record(place)).any(|r| r.inputs.iter().any(replaced))
     }
 
-    fn owners(&self, model: &str) -> BTreeMap<String, String> {
+    pub(crate) fn owners(&self, model: &str) -> BTreeMap<String, String> {
         self.layout().into_iter().find(|(name, _)| name == model).unwrap_or_default().1
     }
 

@@ -1,6 +1,7 @@
 //! The cells of a study: a task is fine-tuned once for each model, checkpoint, fold and seed.
 
 use std::fmt;
+use std::str::FromStr;
 
 use crate::Model;
 use crate::recipe::{BASE_MODEL, DEFAULT_MODEL, Recipe, Task};
@@ -98,6 +99,22 @@ impl Trial {
     pub fn exports(self, recipe: &Recipe, task: &Task) -> bool {
         let main = Self { subject: recipe.main_subject(), fold: None, seed: 0 };
         task.keys.export.unwrap_or(self == main)
+    }
+}
+
+/// From the start of a trial's name.
+impl FromStr for Subject {
+    type Err = &'static str;
+
+    fn from_str(name: &str) -> Result<Self, Self::Err> {
+        let number = |word| name.strip_prefix(word)?.parse::<u32>().ok().filter(|&n| n > 0);
+        match (name, number("checkpoint"), number("baseline")) {
+            ("trained", ..) => Ok(Self::Trained),
+            ("base", ..) => Ok(Self::Base),
+            (_, Some(number), _) => Ok(Self::Checkpoint(number)),
+            (.., Some(number)) => Ok(Self::Baseline(number as usize - 1)),
+            _ => Err("write trained, base, checkpointN or baselineN"),
+        }
     }
 }
 

@@ -1,6 +1,7 @@
 //! The scores of one set of predictions. Gold is what the files say, whatever a model can express.
 
 use ontobert::task_data::TaskData;
+use ontobert_formats::tasks::usual_spelling;
 use ontobert_metrics::{Found, Prf, character_scores, strict_scores};
 use ontobert_runtime::recipe::{Task, TaskKind};
 use ontobert_schemas::{Metric, Split};
@@ -19,9 +20,10 @@ impl<'a> Scorer<'a> {
         };
         // Of two that are equally frequent the later: `1`, `true`, `yes`.
         let rarer = || data.labels.iter().rev().min_by_key(|label| frequency(label));
-        let positive = (task.kind() == TaskKind::Binary)
-            .then(|| task.keys.positive.as_deref().or_else(|| rarer().map(String::as_str)));
-        let positive = positive.flatten().map(|label| data.index_of(label));
+        let positive = (task.kind() == TaskKind::Binary).then(|| {
+            task.keys.positive.as_deref().map(usual_spelling).or_else(|| rarer().cloned())
+        });
+        let positive = positive.flatten().map(|label| data.index_of(&label));
         Self { kind: task.kind(), data, positive }
     }
 

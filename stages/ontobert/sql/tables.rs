@@ -1,5 +1,6 @@
 //! The tables of one model as an SQL schema. A table is opened when a query names it.
 
+use std::collections::BTreeSet;
 use std::fmt;
 use std::sync::Arc;
 
@@ -46,7 +47,8 @@ impl ModelTables {
         let mut folders = Vec::new();
         for model in self.models(table) {
             let parts = self.run.parts(&model, table)?;
-            if let Some(folder) = parts.first().and_then(|part| part.path.parent()) {
+            // Each task and trial has a folder of its own.
+            for folder in BTreeSet::from_iter(parts.iter().filter_map(|part| part.path.parent())) {
                 folders.push(folder.canonicalize()?);
             }
         }

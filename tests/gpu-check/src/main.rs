@@ -10,6 +10,7 @@ mod peers;
 mod run;
 mod search;
 mod speed;
+mod tasks;
 mod verdicts;
 
 use std::process::ExitCode;
@@ -42,6 +43,7 @@ fn run(options: &Options) -> Result<()> {
             agreement::check(model.path(), shape, exact, rounded, verdicts)
         });
         verdicts.run("search", |verdicts| search::check(options.size, exact, verdicts));
+        verdicts.run("tasks", |verdicts| tasks::check(model.path(), shape, exact, verdicts));
         verdicts
             .run("training", |verdicts| learning::check(model.path(), shape, rounded, verdicts));
     }

@@ -18,7 +18,7 @@ fn lines_with<'a>(printed: &'a str, part: &str) -> Vec<&'a str> {
 fn every_check_passes_and_the_peers_have_the_same_losses() {
     let mut command = gpu_check("--device cpu --peak 1 --peers trainer,authors --python");
     let printed = stdout_of(command.arg(python("").get_program()));
-    assert!(printed.ends_with("all 23 checks passed\n"), "{printed}");
+    assert!(printed.ends_with("all 25 checks passed\n"), "{printed}");
     assert_eq!(lines_with(&printed, "% of 1 ").len(), 2, "{printed}");
     assert_eq!(lines_with(&printed, "times that").len(), 2, "{printed}");
 }

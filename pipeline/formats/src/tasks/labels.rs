@@ -58,7 +58,8 @@ fn distinct(written: Vec<String>, counts: &mut Counts) -> Result<Vec<String>> {
     Ok(labels)
 }
 
-fn usual_spelling(label: &str) -> String {
+/// `True` and `1.0` are the labels `true` and `1`.
+pub fn usual_spelling(label: &str) -> String {
     let boolean = ["false", "true"].into_iter().find(|word| word.eq_ignore_ascii_case(label));
     boolean.or(whole_number(label)).unwrap_or(label).to_owned()
 }

@@ -12,6 +12,7 @@ use anyhow::Result;
 use foldhash::HashSet;
 use ontobert_schemas::CharOffset;
 
+pub use self::labels::usual_spelling;
 pub use self::predictions::{write_brat, write_multiclinner};
 pub use self::tables::{Columns, read_classified, read_unlabelled};
 use crate::gold::{self, GoldDocument, Mention};

@@ -194,8 +194,6 @@ sections! {
         validation: List = List::default(),
         /// The split that is scored.
         test: List = List::default(),
-        /// Text without labels, to make predictions for.
-        predict: List = List::default(),
         /// The columns that hold the text.
         text: List = List(vec!["text".into()]),
         /// The column that names a document. Without it: `id`, else the file and line.

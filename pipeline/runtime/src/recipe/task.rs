@@ -35,15 +35,9 @@ impl Task {
     }
 
     /// Each key that names files, with its files.
-    pub fn files(&self) -> [(&'static str, &List); 5] {
-        let Finetune { paths, train, validation, test, predict, .. } = &self.keys;
-        [
-            ("paths", paths),
-            ("train", train),
-            ("validation", validation),
-            ("test", test),
-            ("predict", predict),
-        ]
+    pub fn files(&self) -> [(&'static str, &List); 4] {
+        let Finetune { paths, train, validation, test, .. } = &self.keys;
+        [("paths", paths), ("train", train), ("validation", validation), ("test", test)]
     }
 
     pub(super) fn check(&self) -> Result<()> {
