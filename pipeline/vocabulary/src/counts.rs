@@ -2,6 +2,8 @@
 
 use compact_str::CompactString;
 use foldhash::HashMap;
+use unicode_properties::GeneralCategoryGroup::Mark;
+use unicode_properties::UnicodeGeneralCategory;
 
 /// In characters. A longer word is cut, since the work on a word grows with its length squared.
 const LONGEST_WORD: usize = 64;
@@ -114,15 +116,20 @@ impl Word {
     }
 }
 
-/// Cuts a word on both sides of each digit, and where it grows too long. A leading space stays
-/// with what follows it.
+/// Cuts a word on both sides of each digit, between letters and signs, and where it grows too long.
+/// A token such as `koorts,` would leave the span `koorts` without tokens of its own. A leading
+/// space stays with what follows it.
 fn fragments(mut word: &str) -> impl Iterator<Item = &str> {
+    let is_letter = |c: char| c.is_alphabetic() || c.general_category_group() == Mark;
     std::iter::from_fn(move || {
         let start = usize::from(word.starts_with(' '));
         let mut characters = word[start..].char_indices();
-        let starts_with_digit = characters.next().is_some_and(|(_, first)| first.is_numeric());
+        let first = characters.next().map_or(' ', |(_, first)| first);
         let next = (1..).zip(characters).find(|&(length, (_, character))| {
-            starts_with_digit || character.is_numeric() || length == LONGEST_WORD
+            first.is_numeric()
+                || character.is_numeric()
+                || is_letter(first) != is_letter(character)
+                || length == LONGEST_WORD
         });
         let fragment;
         (fragment, word) = word.split_at(next.map_or(word.len(), |(_, (at, _))| start + at));
@@ -135,12 +142,13 @@ mod tests {
     use super::*;
 
     #[test]
-    fn digits_stand_alone() {
+    fn digits_stand_alone_and_signs_apart_from_letters() {
         let cut = |word| fragments(word).collect::<Vec<_>>();
         assert_eq!(cut(" hba1c"), [" hba", "1", "c"]);
         assert_eq!(cut(" 120"), [" 1", "2", "0"]);
         assert_eq!(cut("m²٣"), ["m", "²", "٣"]);
         assert_eq!(cut(" "), [" "]);
+        assert_eq!(cut(" (patie\u{308}nt),"), [" (", "patie\u{308}nt", "),"]);
     }
 
     #[test]
