@@ -64,7 +64,7 @@ checkpoints = defaultdict(set)
 for row in table("finetuning_log"):
     checkpoints[row["model"], row["task"], row["fold"], row["seed"]].add(row["checkpoint"])
 
-expected = {}
+expected: dict[tuple[Any, ...], Any] = {}
 for (model, task, fold, seed), kept in checkpoints.items():
     test = {number: f1(model, task, number, "test", fold, seed) for number in kept}
     if None not in kept:
