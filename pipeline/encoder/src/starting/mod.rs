@@ -58,16 +58,28 @@ pub fn write_model(
     create_apart(folder, base)?;
 
     let words = counts.into_words();
-    let vocabulary = Retrained::learn(&tokenizer, &words, size)?;
+    // Learning takes one thread, and so do reading and writing the weights.
+    let (vocabulary, of_base) = rayon::join(
+        || Retrained::learn(&tokenizer, &words, size),
+        || (*weights == Weights::Inherited).then(|| tensors::of_base(&config, &file)),
+    );
+    let vocabulary = vocabulary?;
     vocabulary.save(folder)?;
     let new_config = configuration::write(&config, sizes, &vocabulary, folder)?;
     let tensors = match *weights {
-        Weights::Inherited => tensors::inherited(&config, &file, &vocabulary)?,
+        Weights::Inherited => {
+            let of_base = of_base.expect("they were read above")?;
+            tensors::inherited(of_base, &config, &file, &vocabulary)?
+        }
         Weights::New { seed, .. } => tensors::random(&new_config, &file, &vocabulary, seed)?,
     };
-    write_safetensors(&folder.join(MODEL_FILE), &tensors, &[("format", "pt")])?;
+    let (written, occurrences) = rayon::join(
+        move || write_safetensors(&folder.join(MODEL_FILE), &tensors, &[("format", "pt")]),
+        || vocabulary.occurrences(&words),
+    );
+    written?;
 
-    let counted = (0..).zip(&vocabulary.tokens).zip(vocabulary.occurrences(&words));
+    let counted = (0..).zip(&vocabulary.tokens).zip(occurrences);
     let describe = |((id, token), occurrences): ((u32, &String), u64)| {
         let in_base = vocabulary.id_in_base(token).is_some();
         NewToken { id, token: token.clone(), occurrences, in_base }

@@ -17,16 +17,24 @@ const POSITIONS: &str = "position_embeddings.weight";
 
 type Tensors = Vec<(String, Tensor)>;
 
-/// The weights that the base's configuration names, with a row for each new token.
-pub fn inherited(base: &Config, file: &WeightFile, vocabulary: &Retrained) -> Result<Tensors> {
+/// The weights that the base's configuration names, and what the names of its MLM head start with.
+pub fn of_base(base: &Config, file: &WeightFile) -> Result<(Tensors, &'static str)> {
     let mut layout = Layout::default();
     let bert = Bert::declare(base, &mut layout);
     let head = MlmHead::declare(base, &bert, &mut Layout::default()).prefix;
     if file.has_any(head) {
         MlmHead::declare(base, &bert, &mut layout);
     }
-    let mut tensors = load(layout, file)?;
+    Ok((load(layout, file)?, head))
+}
 
+/// Those, with a row for each new token.
+pub fn inherited(
+    (mut tensors, head): (Tensors, &str),
+    base: &Config,
+    file: &WeightFile,
+    vocabulary: &Retrained,
+) -> Result<Tensors> {
     let pieces: Vec<_> =
         vocabulary.tokens.par_iter().map(|t| vocabulary.pieces_in_base(t)).collect();
     ensure!(
