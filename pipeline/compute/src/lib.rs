@@ -1,6 +1,7 @@
 //! The recipe's model keys, as the encoder takes them. This is apart from the stages' common code
 //! because a program that names the encoder loads libtorch when it starts.
 
+use std::fmt::Display;
 use std::fs::File;
 use std::path::Path;
 
@@ -49,23 +50,20 @@ fn compute(job: &Job, precision: encoder::Precision) -> Result<encoder::Compute>
 pub fn max_tokens(recipe: &Recipe) -> Result<usize> {
     let (wanted, base) = (recipe.train.max_tokens, recipe.base()?);
     let limit = encoder::Config::load(&base.folder()?)?.max_tokens();
-    ensure!(
-        wanted <= limit,
-        "train.max_tokens is {wanted}, but the limit of {} is {limit}. Lower it.",
-        base.name
-    );
-    Ok(wanted)
+    within_limit("train", wanted, &base.name, limit)
 }
 
 /// The length of a task's windows under this model.
 pub fn task_tokens(task: &Task, model: &Path) -> Result<usize> {
     let limit = encoder::Config::load(model)?.max_tokens();
     let wanted = task.keys.max_tokens.unwrap_or(limit.min(TASK_TOKENS));
+    within_limit(&task.section(), wanted, model.display(), limit)
+}
+
+fn within_limit(section: &str, wanted: usize, model: impl Display, limit: usize) -> Result<usize> {
     ensure!(
         wanted <= limit,
-        "{}.max_tokens is {wanted}, but the limit of {} is {limit}. Lower it.",
-        task.section(),
-        model.display()
+        "{section}.max_tokens is {wanted}, but the limit of {model} is {limit}. Lower it."
     );
     Ok(wanted)
 }

@@ -2,11 +2,12 @@
 //! job.
 
 use std::collections::HashMap;
-use std::sync::{Mutex, PoisonError};
+use std::sync::Mutex;
 
 use anyhow::{Context, Result};
 use serde_json::json;
 
+use crate::job::locked;
 use crate::needs::Work;
 use crate::recipe::{DEFAULT_MODEL, Recipe};
 use crate::run::{Layout, Place};
@@ -167,8 +168,7 @@ impl Graph {
     /// place on a machine that has only its own inputs. For `evaluate` it leaves out the trained
     /// model and the tasks.
     fn identity(&self, job: JobId) -> Fingerprint {
-        let known = || self.identities.lock().unwrap_or_else(PoisonError::into_inner);
-        if let Some(identity) = known().get(&job) {
+        if let Some(identity) = locked(&self.identities).get(&job) {
             return identity.clone();
         }
         let work = self.work(job);
@@ -185,7 +185,7 @@ impl Graph {
         };
         let inputs: Vec<_> = inputs.into_iter().map(of_input).collect();
         let identity = Fingerprint::of(&json!([job.step.name(), work.settings(), written, inputs]));
-        known().insert(job, identity.clone());
+        locked(&self.identities).insert(job, identity.clone());
         identity
     }
 }

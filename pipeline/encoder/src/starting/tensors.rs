@@ -9,6 +9,7 @@ use crate::compute::Compute;
 use crate::config::{Config, Family};
 use crate::model::{Bert, Layout, MlmHead, Parameters};
 use crate::tokenizer::retrained::Retrained;
+use crate::training::export::pooler;
 use crate::weights::WeightFile;
 
 const HOST: Compute = Compute { device: Device::Cpu, kind: Kind::Float };
@@ -49,13 +50,7 @@ pub fn inherited(
             *tensor = mean_rows(tensor, &pieces);
         }
     }
-    if file.has_any("pooler.dense.") {
-        for leaf in ["weight", "bias"] {
-            let name = format!("{}pooler.dense.{leaf}", base.family.weight_prefix());
-            let tensor = file.read(&name)?.to_kind(Kind::Float);
-            tensors.push((name, tensor));
-        }
-    }
+    tensors.extend(pooler(file, base)?);
     Ok(with_decoder_bias(tensors, base, head))
 }
 

@@ -27,15 +27,7 @@ impl<'a> Export<'a> {
         tokenizer: &Tokenizer,
         folder: &'a Path,
     ) -> Result<Self> {
-        let file = WeightFile::of_model(base)?;
-        let mut pooler = Vec::new();
-        if file.has_any("pooler.dense.") {
-            for leaf in ["weight", "bias"] {
-                let name = format!("{}pooler.dense.{leaf}", config.family.weight_prefix());
-                let tensor = file.read(&name)?.to_kind(Kind::Float);
-                pooler.push((name, tensor));
-            }
-        }
+        let pooler = pooler(&WeightFile::of_model(base)?, config)?;
         create_apart(folder, base)?;
         config.save_for_masked_lm(folder)?;
         tokenizer.save(folder)?;
@@ -51,6 +43,19 @@ impl<'a> Export<'a> {
         tensors.push((format!("{}decoder.{leaf}", head.prefix), parameters.exact(id)));
         write_safetensors(&self.folder.join(MODEL_FILE), &tensors, &[("format", "pt")])
     }
+}
+
+/// A model's pooler in f32, or nothing if it has none.
+pub fn pooler(file: &WeightFile, config: &Config) -> Result<Vec<(String, Tensor)>> {
+    let mut pooler = Vec::new();
+    if file.has_any("pooler.dense.") {
+        for leaf in ["weight", "bias"] {
+            let name = format!("{}pooler.dense.{leaf}", config.family.weight_prefix());
+            let tensor = file.read(&name)?.to_kind(Kind::Float);
+            pooler.push((name, tensor));
+        }
+    }
+    Ok(pooler)
 }
 
 /// Creates the folder for a model, unless it is that of its base.
